@@ -1,0 +1,47 @@
+"""Resolving `vehicle` and `my_file.py:my_problem`."""
+
+import runpy
+import sys
+from pathlib import Path
+
+from nmoe_planner import problems
+from nmoe_planner.ocp import Problem
+
+SHIPPED = tuple(problems.__all__)
+MODELS = Path(__file__).parent / "models"
+
+
+def load_problem(name: "str | Problem") -> Problem:
+    """A shipped problem, or one in a Python file: a Problem, or a function that returns one."""
+    if isinstance(name, Problem):
+        return name
+    if name in SHIPPED:
+        return getattr(problems, name)()
+    file, _, attribute = str(name).rpartition(":")
+    if not file.endswith(".py"):
+        raise ValueError(f"unknown problem {name!r}: use one of {', '.join(SHIPPED)}, or my_file.py:my_problem")
+    path = Path(file).expanduser().resolve()
+    if not path.is_file():
+        raise ValueError(f"the problem's file {path} does not exist")
+    sys.path.insert(0, str(path.parent))  # as when the file is run, it may import its neighbours
+    try:
+        names = runpy.run_path(str(path))
+    finally:
+        sys.path.remove(str(path.parent))
+    if attribute not in names:
+        own = [key for key, value in names.items() if isinstance(value, Problem) or _is_own_function(value, path)]
+        raise ValueError(f"{file} defines no {attribute!r}; it has: {', '.join(own) or 'no problem or function'}")
+    found = names[attribute]
+    problem = found() if callable(found) else found
+    if not isinstance(problem, Problem):
+        raise ValueError(f"{name} must be a Problem or return one, but gives {problem!r:.80}")
+    return problem
+
+
+def _is_own_function(value: object, path: Path) -> bool:
+    return getattr(getattr(value, "__code__", None), "co_filename", None) == str(path)
+
+
+def model_path(name: str) -> Path:
+    """Where a shipped problem's model lies."""
+    return MODELS / f"{name}.safetensors"

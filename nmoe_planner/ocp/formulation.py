@@ -1,0 +1,150 @@
+"""A finished problem, as plain data and CasADi functions: what every other package works from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import casadi as ca
+
+from nmoe_planner.codegen import Layout
+from nmoe_planner.ocp.constraints import Constraint, limit_constraints
+from nmoe_planner.ocp.declaration import ALONG_PATH, CONSTANT, Declaration, stack
+from nmoe_planner.ocp.variables import Range, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Margins:
+    """Constraints of one kind, as a function that gives a column of them."""
+
+    names: tuple[str, ...]
+    function: ca.Function
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+@dataclass(frozen=True, eq=False)
+class Formulation:
+    """Functions take t, x, u and p (time, state, control, parameters), and c, the `constants` of one plan."""
+
+    name: str
+    knots: int
+    fixed_duration: float | None
+    duration_range: Range | None
+    states: tuple[Variable, ...]
+    controls: tuple[Variable, ...]
+    parameters: tuple[Variable, ...]
+    slots: int  # obstacles in a request
+    dynamics: ca.Function  # (t, x, u, p) -> dx/dt
+    running_cost: ca.Function  # (t, x, u, c) -> cost per second
+    end_cost: ca.Function  # (final x, c) -> cost
+    state_limits: ca.Function  # (p) -> lower, upper
+    control_limits: ca.Function  # (p) -> lower, upper; the actuators' own, reserve included
+    path: Margins  # (t, x, u, c) -> at least zero at all times; the limits are among them
+    end_inequalities: Margins  # (final x, c) -> at least zero
+    end_equalities: Margins  # (final x, c) -> zero; the goal is not among them
+    symmetries: tuple[ca.Function, ...]  # (x, u, start, goal, p, obstacles) -> x, u in the new frame
+    position: ca.Function | None  # (x, p) -> 2 or 3 coordinates
+    heading: ca.Function | None  # (x, p) -> radians anticlockwise from the x axis
+    outline: ca.Function | None  # (x, p) -> points to draw, one a column
+
+    @property
+    def state_names(self) -> tuple[str, ...]:
+        return tuple(state.name for state in self.states)
+
+    @property
+    def control_names(self) -> tuple[str, ...]:
+        return tuple(control.name for control in self.controls)
+
+    @property
+    def parameter_names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters)
+
+    @cached_property
+    def dimension(self) -> int:
+        """Coordinates of the position; 0 without a pose."""
+        return 0 if self.position is None else self.position.numel_out(0)
+
+    @property
+    def slot_size(self) -> int:
+        return 2 * self.dimension + 2
+
+    @cached_property
+    def request(self) -> Layout:
+        """A request as one vector. `started` and `wanted` are 1 where an entry of the start or goal is given."""
+        n = len(self.states)
+        return Layout(
+            start=n, started=n, goal=n, wanted=n, parameters=len(self.parameters), obstacles=self.slots * self.slot_size
+        )
+
+    @cached_property
+    def constants(self) -> Layout:
+        return Layout(duration=1, start=len(self.states), goal=len(self.states), parameters=len(self.parameters))
+
+
+def formulate(declared: Declaration) -> Formulation:
+    """Check that a declaration is complete, and turn its expressions into functions."""
+    if not declared.states or not declared.controls:
+        raise ValueError(f"{declared.name} needs at least one state and one control")
+    if missing := [entry.variable.group for entry in declared.states if entry.variable.name not in declared.rates]:
+        names = ", ".join(dict.fromkeys(missing))
+        raise ValueError(f"{declared.name} has no dynamics for {names}: call dynamics({missing[0]}=...)")
+    if declared.cost is None:
+        raise ValueError(f"{declared.name} has no cost: call minimize(...)")
+    t, x, u = (declared.symbols(kind) for kind in ALONG_PATH)
+    p, c, end = declared.symbols("parameters"), declared.symbols(*CONSTANT), declared.symbols("end")
+
+    def function(name: str, inputs: list[ca.SX], *outputs: ca.SX) -> ca.Function:
+        return ca.Function(name, inputs, [ca.densify(output) for output in outputs])
+
+    def margins(name: str, inputs: list[ca.SX], constraints: list[Constraint]) -> Margins:
+        names = tuple(constraint.name for constraint in constraints)
+        return Margins(names, function(name, inputs, stack([constraint.margin for constraint in constraints])))
+
+    def limits(kind: str) -> ca.Function:
+        entries = getattr(declared, kind)
+        return function("limits", [p], stack([e.lower for e in entries]), stack([e.upper for e in entries]))
+
+    def symmetry(images: dict[str, ca.SX]) -> ca.Function:
+        request = [declared.symbols(kind) for kind in ("start", "goal", "parameters", "obstacles")]
+        groups = declared.states, declared.controls
+        moved = (stack([images.get(entry.variable.name, entry.symbol) for entry in group]) for group in groups)
+        return function("symmetry", [x, u, *request], *moved)
+
+    def of_state(name: str) -> ca.Function | None:
+        expression = getattr(declared, name)
+        return None if expression is None else function(name, [x, p], expression)
+
+    bounds = [
+        constraint
+        for entry in declared.states + declared.controls
+        for constraint in limit_constraints(entry.variable.name, entry.symbol, *entry.planned_limits)
+    ]
+    span, ends = declared.span, declared.ends
+    fixed = span[0] if span and span[0] == span[1] else None
+    if span and fixed is None:
+        ends = ends + limit_constraints("duration", declared.duration, ca.SX(span[0]), ca.SX(span[1]))
+    rates = stack([declared.rates[entry.variable.name] for entry in declared.states])
+    return Formulation(
+        name=declared.name,
+        knots=declared.knots,
+        fixed_duration=fixed,
+        duration_range=span,
+        states=tuple(entry.variable for entry in declared.states),
+        controls=tuple(entry.variable for entry in declared.controls),
+        parameters=tuple(entry.variable for entry in declared.parameters),
+        slots=declared.slots.size2(),
+        dynamics=function("dynamics", [t, x, u, p], rates),
+        running_cost=function("running_cost", [t, x, u, c], declared.cost[0]),
+        end_cost=function("end_cost", [end, c], declared.cost[1]),
+        state_limits=limits("states"),
+        control_limits=limits("controls"),
+        path=margins("path", [t, x, u, c], bounds + declared.path),
+        end_inequalities=margins("end_inequalities", [end, c], [each for each in ends if not each.equality]),
+        end_equalities=margins("end_equalities", [end, c], [each for each in ends if each.equality]),
+        symmetries=tuple(symmetry(images) for images in declared.symmetries),
+        position=of_state("position"),
+        heading=of_state("heading"),
+        outline=of_state("outline"),
+    )

@@ -1,0 +1,229 @@
+"""The declaration of an optimal control problem."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import casadi as ca
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nmoe_planner.arrays import finite_array
+from nmoe_planner.ocp.constraints import read_constraints
+from nmoe_planner.ocp.declaration import Declaration, Declared
+from nmoe_planner.ocp.formulation import Formulation, formulate
+from nmoe_planner.ocp.variables import Variable, column, entry_names, read_limits, read_ranges
+
+MAX_KNOTS = 2000
+MAX_SIZE = 100  # entries of one vector variable, and obstacle slots
+PLAN_ARGUMENTS = ("self", "problem", "start", "goal", "obstacles", "guess", "deadline", "parameters")
+
+Sampler = Callable[[np.random.Generator], Mapping[str, Any]]
+
+
+class Problem:
+    """An optimal control problem, written once for the solvers, the networks, the certificate and the tracker.
+
+    `knots` is the size of the time grid, which grows where a plan needs it. `duration` fixes the final time,
+    or as a pair bounds it; without it the final time is free.
+    """
+
+    def __init__(self, name: str, knots: int = 41, duration: float | tuple[float, float] | None = None) -> None:
+        if not isinstance(name, str) or not name.strip():
+            raise ValueError(f"name must be some text, not {name!r}")
+        (span,) = read_ranges("duration", duration, 1)
+        if span and (span[0] < 0 or span[1] <= 0):
+            raise ValueError(f"duration must be positive, not {duration!r}")
+        self.name = name
+        self.draw: Sampler | None = None
+        self._declared = Declaration(name, _count("knots", knots, 2, MAX_KNOTS), span)
+        self._formulation: Formulation | None = None
+        self.time = self._declared.time
+        self.duration = self._declared.duration
+
+    @property
+    def formulation(self) -> Formulation:
+        """The problem as functions. Raises ValueError if the declaration is incomplete."""
+        if self._formulation is None:
+            self._formulation = formulate(self._declared)
+        return self._formulation
+
+    @property
+    def _editing(self) -> Declaration:
+        self._formulation = None
+        return self._declared
+
+    def state(
+        self,
+        name: str,
+        size: int = 1,
+        *,
+        start: Any = None,
+        goal: Any = None,
+        limits: Any = None,
+        wraps: bool = False,
+        scale: float | None = None,
+    ) -> ca.SX:
+        """Declare a state. For `start` and `goal` a number is fixed, a pair is a range to learn and None is free.
+
+        `wraps` marks an angle whose goal counts modulo 2 pi. `scale` overrides the measured size of its changes.
+        """
+        names = self._new_names(name, size)
+        starts, goals = read_ranges(f"start of {name}", start, size), read_ranges(f"goal of {name}", goal, size)
+        scale = _scale(name, scale)
+        variables = [Variable(*entry, wraps, scale) for entry in zip(names, starts, goals, strict=True)]
+        return self._add(self._editing.states, variables, limits)
+
+    def control(
+        self, name: str, size: int = 1, *, limits: Any = None, reserve: float = 0.0, scale: float | None = None
+    ) -> ca.SX:
+        """Declare a control. Either side of `limits` may be None, or an expression of parameters.
+
+        Plans leave the share `reserve` of its range unused, half at each end, for the tracker's feedback.
+        """
+        if not isinstance(reserve, Real) or not 0 <= float(reserve) < 1:
+            raise ValueError(f"reserve of {name} must be a share from 0 to under 1, not {reserve!r}")
+        scale = _scale(name, scale)
+        variables = [Variable(entry, scale=scale, reserve=float(reserve)) for entry in self._new_names(name, size)]
+        return self._add(self._editing.controls, variables, limits)
+
+    def parameter(self, name: str, size: int = 1, *, range: Any = None, default: Any = None) -> ca.SX:
+        """Declare a constant that each request sets: learned over `range`, and required unless it has a `default`."""
+        if name in PLAN_ARGUMENTS:
+            raise ValueError(f"a parameter cannot be named {name!r}, like an argument of plan: rename it")
+        if range is None and default is None:
+            raise ValueError(f"parameter {name} needs a range, a default or both")
+        names = self._new_names(name, size)
+        defaults = read_ranges(f"default of {name}", list(default) if isinstance(default, tuple) else default, size)
+        if any(value and value[0] != value[1] for value in defaults):
+            raise ValueError(f"default of {name} must be a value, not a range")
+        variables = [
+            Variable(entry, start=span or value, default=value[0] if value else None)
+            for entry, span, value in zip(names, read_ranges(f"range of {name}", range, size), defaults, strict=True)
+        ]
+        return self._add(self._editing.parameters, variables, None)
+
+    def dynamics(self, function: ca.Function | None = None, /, **rates: Any) -> None:
+        """Give each state's rate of change by name, or all of them as a function.
+
+        The function takes (x, u), (x, u, p) or (t, x, u, p), each stacked in declared order.
+        """
+        declared = self._editing
+        if function is not None:
+            declared.rates.update(declared.rates_from(function))
+        for entry, rate in declared.by_entry("dynamics", rates, declared.states).items():
+            declared.require(f"the dynamics of {entry}", rate, "time", "states", "controls", "parameters")
+            declared.rates[entry] = rate
+
+    def integral(self, expression: Any) -> ca.SX:
+        """The integral of an expression over the whole plan, for use in the cost."""
+        integrand = _scalar("integral", expression)
+        self._declared.require_along_path("integral", integrand)
+        symbol = ca.SX.sym("integral")
+        self._editing.integrals.append((symbol, integrand))
+        return symbol
+
+    def at_start(self, expression: Any) -> ca.SX:
+        """An expression of states as it is at time zero."""
+        return self._declared.at("start", column("at_start", expression))
+
+    def at_end(self, expression: Any) -> ca.SX:
+        """An expression of states as it is at the final time."""
+        return self._declared.at("end", column("at_end", expression))
+
+    def at_goal(self, expression: Any) -> ca.SX:
+        """An expression of states as it is at the requested goal, whose free entries read as zero."""
+        return self._declared.at("goal", column("at_goal", expression))
+
+    def minimize(self, cost: Any) -> None:
+        """Set the cost: a weighted sum of integrals, plus any expression of the duration and the ends."""
+        self._editing.set_cost(_scalar("minimize", cost))
+
+    def subject_to(self, *comparisons: Any, name: str | None = None) -> None:
+        """Require comparisons: at all times, or once if they speak only of the ends and the duration."""
+        for constraint in read_constraints(column("subject_to", comparisons), name):
+            self._editing.add_constraint(constraint)
+
+    def pose(self, position: Sequence[ca.SX] | ca.SX, heading: ca.SX | None = None) -> None:
+        """Say where the robot is, for goals, obstacles and drawing.
+
+        `position` is two or three expressions of states, and `heading` the angle anticlockwise from the x axis.
+        """
+        point = column("position", position)
+        if point.numel() not in (2, 3):
+            raise ValueError(f"position has {point.numel()} entries, but needs 2 or 3")
+        angle = None if heading is None else _scalar("heading", heading)
+        self._declared.require("pose", point if angle is None else ca.vertcat(point, angle), "states", "parameters")
+        self._declared.require_certifiable("position", point)
+        self._editing.position, self._editing.heading = point, angle
+
+    def avoid(self, obstacles: int) -> tuple[ca.SX, ca.SX]:
+        """Keep the position out of each request's obstacles, and learn with this many.
+
+        Returns their centres, one a column, and their radii, for use in symmetries.
+        """
+        return self._editing.add_slots(_count("obstacles", obstacles, 1, MAX_SIZE))
+
+    def symmetry(self, **images: Any) -> None:
+        """Declare a change of variables that takes solutions to solutions, so that one of each family is learned.
+
+        Each keyword gives a state or control in the new frame. It is linear in the old ones, with an offset and
+        coefficients that may depend on `at_start`, `at_goal`, parameters and obstacles. Symmetries apply in the
+        order declared. They shape only the prediction, so one that holds roughly is safe.
+        """
+        self._editing.add_symmetry(images)
+
+    def sampler(self, draw: Sampler) -> None:
+        """Draw requests with `draw(rng)`, which returns keywords of `plan`; what it omits is drawn uniformly."""
+        if not callable(draw):
+            raise ValueError(f"sampler needs a function of a numpy random generator, not {draw!r}")
+        self.draw = draw
+
+    def outline(self, points: Sequence[Sequence[Any]] | ArrayLike) -> None:
+        """Say how to draw the robot: a line through points, each two or three expressions of states."""
+        corners = [column("outline", list(point)) for point in points]  # type: ignore[union-attr,arg-type]
+        if {corner.numel() for corner in corners} not in ({2}, {3}):
+            raise ValueError("outline needs points that all have 2 entries, or all have 3")
+        self._declared.require("outline", ca.vertcat(*corners), "states", "parameters")
+        self._editing.outline = ca.horzcat(*corners)
+
+    def _new_names(self, name: str, size: int) -> list[str]:
+        if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name):
+            raise ValueError(f"the name {name!r} must be a Python identifier, since it is used as a keyword")
+        declared = self._declared
+        if any(name == old.variable.group for old in declared.states + declared.controls + declared.parameters):
+            raise ValueError(f"{name} is declared twice in {self.name}")
+        return entry_names(name, _count(f"size of {name}", size, 1, MAX_SIZE))
+
+    def _add(self, group: list[Declared], variables: list[Variable], limits: Any) -> ca.SX:
+        label = f"limits of {variables[0].group}"
+        lower, upper = read_limits(label, limits, len(variables))
+        self._declared.require(label, ca.vertcat(lower, upper), "parameters")
+        entries = [Declared.named(variable, lower[index], upper[index]) for index, variable in enumerate(variables)]
+        group.extend(entries)
+        return ca.vertcat(*(entry.symbol for entry in entries))
+
+
+def _count(label: str, value: Any, least: int, most: int) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise ValueError(f"{label} must be a whole number from {least} to {most}, not {value!r}")
+    return int(value)
+
+
+def _scale(name: str, value: float | None) -> float | None:
+    if value is None:
+        return None
+    size = finite_array(f"scale of {name}", value)
+    if size.shape or size <= 0:
+        raise ValueError(f"scale of {name} must be one positive number, not {value!r}")
+    return float(size)
+
+
+def _scalar(label: str, expression: Any) -> ca.SX:
+    value = column(label, expression)
+    if value.numel() != 1:
+        raise ValueError(f"{label} needs one value, not {value.numel()}: sum them, for example with casadi.sumsqr")
+    return value

@@ -1,0 +1,7 @@
+"""The shipped problems. Each function returns a fresh Problem."""
+
+from nmoe_planner.problems.drone import drone1, drone2
+from nmoe_planner.problems.pendulum import pendulum
+from nmoe_planner.problems.vehicle import vehicle
+
+__all__ = ["drone1", "drone2", "pendulum", "vehicle"]
