@@ -79,7 +79,7 @@ def _parameters(formulation: Formulation, request: Array | None) -> Array:
 def _declared(formulation: Formulation, request: Array | None) -> tuple[Array, Array]:
     """The centre of each state and control, and its spread or NaN."""
     layout, parameters = formulation.request, _parameters(formulation, request)
-    limits = np.vstack([ca.horzcat(*f(parameters)) for f in (formulation.state_limits, formulation.control_limits)])
+    limits = np.vstack([ca.horzcat(*f(parameters)).full() for f in (formulation.state_limits, formulation.control_limits)])
     centers, spreads = [], []
     for index, variable in enumerate(formulation.states + formulation.controls):
         ends = [*(variable.start or ()), *(variable.goal or ())]
@@ -89,7 +89,7 @@ def _declared(formulation: Formulation, request: Array | None) -> tuple[Array, A
         declared = [np.ptp(span) / 2 for span in (variable.start, variable.goal) if span]
         bounds = limits[index][np.isfinite(limits[index])]
         # Limits may be far wider than any motion, so they count only where the ends say nothing.
-        spread = max([0, *declared, np.ptp(ends or [0])]) or (np.ptp(bounds) / 2 if len(bounds) == 2 else 0)
+        spread = max([0, *declared, np.ptp(ends or [0]) / 2]) or (np.ptp(bounds) / 2 if len(bounds) == 2 else 0)
         middle = ends or (bounds if len(bounds) == 2 else [np.clip(0, *limits[index])])
         centers.append((min(middle) + max(middle)) / 2)
         spreads.append(variable.scale or (np.pi if variable.wraps else spread) or np.nan)
