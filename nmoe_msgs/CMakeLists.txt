@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.16)
+project(nmoe_msgs)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(std_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Control.msg
+  msg/Goal.msg
+  msg/Obstacles.msg
+  msg/State.msg
+  msg/Trajectory.msg
+  DEPENDENCIES builtin_interfaces std_msgs
+)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()
