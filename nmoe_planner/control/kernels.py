@@ -1,0 +1,87 @@
+"""The tracker's arithmetic, as compiled functions of one problem."""
+
+from functools import lru_cache
+from itertools import pairwise
+from math import inf, tau
+from typing import Any
+
+import casadi as ca
+import numpy as np
+
+from nmoe_planner.codegen import compile_functions, kernel
+from nmoe_planner.ocp import Formulation
+from nmoe_planner.ocp.integration import rk4
+from nmoe_planner.trajectory.bernstein import interpolation
+
+SAMPLES = 4  # evenly spaced values that fix each cubic piece of the reference
+
+
+def difference(formulation: Formulation, state: Any, other: Any) -> Any:
+    """`state - other` for arrays or symbols, the short way round for the states that wrap."""
+    gap, turns = state - other, tau * np.array([each.wraps for each in formulation.states])
+    if isinstance(gap, np.ndarray):
+        return gap - turns * np.floor(gap / tau + 0.5)
+    return gap - ca.DM(turns) * ca.floor(gap / tau + 0.5)
+
+
+@lru_cache(maxsize=16)
+def tracking_kernels(formulation: Formulation) -> dict[str, ca.Function]:
+    slopes = _slopes(formulation)
+    limits = kernel("limits", *_symbolic(formulation.control_limits))
+    return compile_functions([_law(formulation), slopes, _riccati_step(formulation, slopes), limits])
+
+
+def _symbolic(function: ca.Function) -> tuple[list[ca.SX], list[ca.SX]]:
+    inputs = function.sx_in()
+    return inputs, function.call(inputs)
+
+
+def _law(formulation: Formulation) -> ca.Function:
+    """(time, x, piece, gain, limits) -> control, reference. A piece is its start, its length and its samples."""
+    n, m = len(formulation.states), len(formulation.controls)
+    time, x, piece = ca.SX.sym("time"), ca.SX.sym("x", n), ca.SX.sym("piece", 2 + SAMPLES * (n + m))
+    gain, limits = ca.SX.sym("gain", m * n), ca.SX.sym("limits", 2 * m)
+    fraction = ca.fmin(ca.fmax((time - piece[0]) / piece[1], 0), 1)
+    samples = ca.reshape(piece[2:], n + m, SAMPLES)
+    # Measured from the first sample, so that a far origin costs no precision.
+    points = ca.horzsplit((samples - ca.repmat(samples[:, 0], 1, SAMPLES)) @ interpolation(SAMPLES - 1))
+    while len(points) > 1:  # de Casteljau
+        points = [left + fraction * (right - left) for left, right in pairwise(points)]
+    reference, feedforward = ca.vertsplit(samples[:, 0] + points[0], [0, n, n + m])
+    wanted = feedforward - ca.reshape(gain, n, m).T @ difference(formulation, x, reference)
+    wanted = ca.if_else(ca.fabs(wanted) < inf, wanted, feedforward)
+    return kernel("law", [time, x, piece, gain, limits], [ca.fmin(ca.fmax(wanted, limits[:m]), limits[m:]), reference])
+
+
+def _slopes(formulation: Formulation) -> ca.Function:
+    """(t, x and u, p, spread) -> the rates, and their Jacobian row by row, in units of the spread."""
+    t, x, u, p = formulation.dynamics.sx_in()
+    point = ca.vertcat(x, u)
+    spread = ca.SX.sym("spread", point.numel())
+    rates = formulation.dynamics(t, x, u, p) / spread[: x.numel()]
+    return kernel("slopes", [t, point, p, spread], [rates, (ca.jacobian(rates, point) @ ca.diag(spread)).T])
+
+
+def _riccati_step(formulation: Formulation, slopes: ca.Function) -> ca.Function:
+    """(P, constants, time and point) -> the cost-to-go P one step earlier, and the gain over that step, row by row.
+
+    The constants are the step's seconds, the parameters, the spread, and the weights Q and R. P, Q and R are in
+    units of the spread, and the gain in the problem's own.
+    """
+    n, m = len(formulation.states), len(formulation.controls)
+    t, point, p, spread = slopes.sx_in()
+    seconds, later, q, r = ca.SX.sym("seconds"), ca.SX.sym("P", n, n), ca.SX.sym("Q", n, n), ca.SX.sym("R", m, m)
+    jacobian = ca.sparsify(slopes(t, point, p, spread)[1].T)
+    jacobian = ca.sparsify(ca.if_else(ca.fabs(jacobian) < inf, jacobian, 0))  # as that of |v| v is, at rest
+    held = ca.horzcat(ca.SX(m, n), ca.SX.eye(m))
+    step = rk4(lambda _, value: jacobian @ ca.vertcat(value, held), ca.horzcat(ca.SX.eye(n), ca.SX(n, m)), seconds)
+    cost = _symmetric(step.T @ (_symmetric(later) @ step) + seconds * ca.diagcat(q, r))
+    gain = ca.ldl_solve(cost[n:, :n], *ca.ldl(cost[n:, n:], False))
+    earlier = _symmetric(cost[:n, :n] - cost[:n, n:] @ gain)
+    inputs = [ca.vec(later), ca.vertcat(seconds, p, spread, ca.vec(q), ca.vec(r)), ca.vertcat(t, point)]
+    unscaled = ca.diag(spread[n:]) @ gain @ ca.diag(1 / spread[:n])
+    return kernel("riccati_step", inputs, [ca.vec(earlier), ca.vec(unscaled.T)])
+
+
+def _symmetric(matrix: ca.SX) -> ca.SX:
+    return ca.tril2symm(ca.tril(ca.densify(matrix)))

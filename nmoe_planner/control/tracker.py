@@ -1,0 +1,176 @@
+"""Time-varying LQR along a trajectory, then a regulator at its end."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from contextlib import suppress
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nmoe_planner.arrays import Array
+from nmoe_planner.codegen import Binding
+from nmoe_planner.control.arguments import Arguments, read_number
+from nmoe_planner.control.kernels import difference, tracking_kernels
+from nmoe_planner.control.reference import moving_pieces, resting_piece
+from nmoe_planner.control.rest import Rest, RestFinder, Setting
+from nmoe_planner.control.scan import Scan
+from nmoe_planner.control.weights import TOLERATED_ERROR, read_weights
+from nmoe_planner.ocp import Problem
+from nmoe_planner.ocp.scales import estimate_scales
+from nmoe_planner.trajectory import Trajectory
+
+SHORTEST_PERIOD = 1e-9  # seconds
+DESIGN_TICKS = 4  # gains are designed for commands held this many periods, so they bear a delay of a few
+STEPS_PER_SEGMENT = 4  # of the Riccati recursion, where the period allows
+LEAST_STEPS = 64
+LAST_CHANCE = 1.0  # typical durations for which an error that the final regulator cannot remove is charged
+SAME_STATE = 0.01  # of a state's scale: an equilibrium this near the goal is the goal's own
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """What the control law reads. Each piece and each gain applies from its own start to the next one's."""
+
+    piece_starts: list[float]
+    pieces: Array
+    gain_starts: list[float]
+    gains: Array  # (count, controls * states)
+    limits: Array  # the lower, then the upper
+    stabilizes: bool  # the last gain returns every state to the goal
+
+    def at(self, times: Array) -> tuple[Array, Array]:
+        """The piece and the gain in force at each time, from zero on."""
+        pieces, gains = (np.searchsorted(each, times, "right") - 1 for each in (self.piece_starts, self.gain_starts))
+        return self.pieces[pieces], self.gains[gains]
+
+
+class Tracker:
+    """Feedback that follows a trajectory and then keeps its end, for commands sent every `period` seconds.
+
+    Weights are a vector, a matrix or a mapping by name, in the problem's units. Omitted ones come from the problem's
+    scales, and do not depend on its units. One tracker serves one thread.
+    """
+
+    def __init__(
+        self, problem: Problem, state_weights: Any = None, control_weights: Any = None, period: float = 0.01
+    ) -> None:
+        if not isinstance(problem, Problem):
+            raise ValueError(f"problem must be a Problem, such as planner.problem, not {problem!r:.80}")
+        self.problem, self.formulation = problem, problem.formulation
+        self.period = read_number("period", period, SHORTEST_PERIOD)
+        formulation, n = self.formulation, len(self.formulation.states)
+        self._scales = scales = estimate_scales(formulation)
+        errors, efforts = scales.spread[:n], scales.spread[n:]
+        self.state_weights = read_weights(
+            "state_weights", state_weights, formulation.states, (TOLERATED_ERROR * errors) ** -2, definite=False
+        )
+        self.control_weights = read_weights(
+            "control_weights", control_weights, formulation.controls, efforts**-2, definite=True
+        )
+        self._q, r = self.state_weights * np.outer(errors, errors), self.control_weights * np.outer(efforts, efforts)
+        self._constants = np.concatenate([scales.spread, self._q.ravel(), r.ravel()])
+        self._gain_units = np.outer(efforts, 1 / errors)
+        kernels = tracking_kernels(formulation)
+        self._law, self._limits = Binding(kernels["law"]), Binding(kernels["limits"])
+        self._riccati = Scan(kernels["riccati_step"], chunk=16)
+        self._rests = RestFinder(formulation, scales, self._q, r, DESIGN_TICKS * self.period)
+        self.arguments = Arguments(formulation)
+        # A first design pays for the imports now, so that no plan waits for them.
+        self.hold(scales.center[:n], [np.mean(each.start or 0) for each in formulation.parameters])
+        self._schedule: Schedule | None = None
+
+    @property
+    def schedule(self) -> Schedule:
+        if self._schedule is None:
+            raise RuntimeError("the tracker has nothing to track yet: call follow or hold first")
+        return self._schedule
+
+    def follow(self, trajectory: Any, parameters: Any = None, goal: Any = None) -> None:
+        """Track a Trajectory or a certified Plan from now on. After an error, the earlier one stays in force.
+
+        Afterwards the tracker keeps the equilibrium nearest to `goal`: a plan's own, or else the trajectory's end.
+        """
+        self.follow_course(*self.arguments.course(trajectory, parameters, goal))
+
+    def follow_course(self, trajectory: Trajectory, parameters: Array, goal: Array) -> None:
+        """`follow`, for what `arguments.course` has already read."""
+        n, duration, free = len(goal), trajectory.duration, np.isnan(goal)
+        setting, end = self._setting(duration, parameters), trajectory.state_points[-1, -1]
+        target = np.where(free, end, end + difference(self.formulation, goal, end))
+        rest = self._rests.near(target, setting)
+        moved = np.abs(rest.point[:n] - target) > SAME_STATE * self._scales.spread[:n]
+        starts, gains = (
+            self._gains(trajectory, parameters, rest) if duration else ([], np.empty((0, self._gain_units.size)))
+        )
+        pieces = moving_pieces(trajectory, self.period, rest.point[n:])
+        if not np.isfinite(gains).all() or not np.isfinite(pieces).all():
+            raise ValueError("trajectory cannot be tracked: the dynamics overflow along it")
+        self._adopt(
+            pieces, starts, gains, duration, rest, setting, rest.stable and not (moved & (~free | free.all())).any()
+        )
+
+    def hold(self, state: ArrayLike, parameters: Any = None, time: float = 0.0) -> None:
+        """Drop any trajectory, and from now on brake to an equilibrium near `state` and stay there.
+
+        `time` matters only to dynamics that depend on it.
+        """
+        values = self.arguments.requests.vector("state", state)
+        setting = self._setting(read_number("time", time), self.arguments.parameters(parameters))
+        rest = self._rests.ahead(values, setting)
+        pieces, gains = np.empty((0, len(self._law.inputs[2]))), np.empty((0, self._gain_units.size))
+        self._adopt(pieces, [], gains, 0.0, rest, setting, rest.stable)
+
+    def control(self, time: float, state: ArrayLike) -> Array:
+        """The command for the period that begins `time` seconds into the trajectory: finite, and within limits."""
+        measured = self._law.inputs[1]
+        with suppress(TypeError, ValueError, OverflowError):  # the usual call is checked at a glance
+            if len(state) == len(measured) and getattr(state, "ndim", 1) == 1:  # type: ignore[arg-type]
+                measured[:] = state
+                if isfinite(sum(measured.tolist())):
+                    return self._run(time)[0].copy()
+        measured[:] = self.arguments.requests.vector("state", state)
+        return self._run(time)[0].copy()
+
+    def reference(self, time: float) -> Array:
+        """The state that the tracker aims for at this time."""
+        return self._run(time)[1].copy()
+
+    def _run(self, time: float) -> list[Array]:
+        schedule, (clock, _, piece, gain, _) = self.schedule, self._law.inputs
+        clock[0] = time = max(read_number("time", time), 0.0)
+        piece[:] = schedule.pieces[bisect_right(schedule.piece_starts, time) - 1]
+        gain[:] = schedule.gains[bisect_right(schedule.gain_starts, time) - 1]
+        self._law.run()
+        return self._law.outputs
+
+    def _setting(self, time: float, parameters: Array) -> Setting:
+        lower, upper = limits = np.array(self._limits(parameters))
+        if not (lower <= upper).all():
+            name = self.formulation.control_names[(lower <= upper).argmin()]
+            raise ValueError(f"these parameters leave no room between the limits of {name}")
+        return Setting(time, parameters, limits)
+
+    def _gains(self, trajectory: Trajectory, parameters: Array, rest: Rest) -> tuple[list[float], Array]:
+        """Gains over equal steps, by the Riccati recursion back from the final regulator's cost."""
+        duration, shortest = trajectory.duration, DESIGN_TICKS * self.period
+        most = max(LEAST_STEPS, STEPS_PER_SEGMENT * (len(trajectory.breaks) - 1))
+        count = max(1, min(int(duration / shortest), most))
+        starts = np.arange(count) * (duration / count)
+        middles = starts[::-1] + duration / count / 2
+        points = np.concatenate([middles[:, None], trajectory.state(middles), trajectory.control(middles)], axis=1)
+        unreached = rest.regulator.unreached
+        final = self._scales.duration * (rest.regulator.cost + LAST_CHANCE * unreached @ self._q @ unreached)
+        constants = np.concatenate([[max(duration / count, shortest)], parameters, self._constants])
+        return starts.tolist(), self._riccati(final.ravel(), constants, points)[1][::-1]
+
+    def _adopt(
+        self, pieces: Array, starts: list[float], gains: Array, end: float, rest: Rest, setting: Setting, stable: bool
+    ) -> None:
+        pieces = np.concatenate([pieces, resting_piece(end, rest.point)])
+        gains = np.concatenate([gains, (rest.regulator.gain * self._gain_units).reshape(1, -1)])
+        self._schedule = Schedule(pieces[:, 0].tolist(), pieces, [*starts, end], gains, setting.limits.ravel(), stable)
+        self._law.inputs[4][:] = self._schedule.limits
