@@ -1,7 +1,7 @@
 """Reading what the tracker and the simulator are given, with the checks and messages of `plan`."""
 
 from collections.abc import Mapping
-from math import isfinite
+from math import isfinite, isnan
 from typing import Any
 
 import numpy as np
@@ -45,10 +45,13 @@ class Arguments:
         named = {**({} if otherwise is None else dict(zip(names, otherwise, strict=True))), **(given or {})}
         return self.requests.read(self._anywhere, {}, None, named)[self._formulation.request["parameters"]]
 
-    def ends(self, start: Any, goal: Any, parameters: Array) -> tuple[Array, Array]:
-        """The start and the goal as `plan` reads them, with NaN where they are free."""
+    def ends(self, start: Any, goal: Any, parameters: Array, obstacles: Any = None) -> tuple[Array, Array]:
+        """The start and the goal of a checked request, with NaN where they are free, as in `plan.goal`."""
+        if isinstance(goal, np.ndarray) and goal.dtype == float and goal.shape == (len(self._anywhere),):
+            pairs = zip(self._formulation.state_names, goal.tolist(), strict=True)
+            goal = {name: value for name, value in pairs if not isnan(value)} if np.isnan(goal).any() else goal
         named = dict(zip(self._formulation.parameter_names, parameters, strict=True))
-        request, layout = self.requests.read(start, goal, None, named), self._formulation.request
+        request, layout = self.requests.read(start, goal, obstacles, named), self._formulation.request
         return (
             np.where(request[layout["started"]], request[layout["start"]], np.nan),
             np.where(request[layout["wanted"]], request[layout["goal"]], np.nan),

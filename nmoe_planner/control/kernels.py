@@ -1,4 +1,4 @@
-"""The tracker's arithmetic, as compiled functions of one problem."""
+"""The control law, its design and the plant's step, as compiled functions of one problem."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -29,6 +29,20 @@ def tracking_kernels(formulation: Formulation) -> dict[str, ca.Function]:
     slopes = _slopes(formulation)
     limits = kernel("limits", *_symbolic(formulation.control_limits))
     return compile_functions([_law(formulation), slopes, _riccati_step(formulation, slopes), limits])
+
+
+@lru_cache(maxsize=16)
+def plant_kernels(formulation: Formulation) -> dict[str, ca.Function]:
+    """advance: (x, command, t, seconds, gain, p) -> x after one step. locate: (x, p) -> the position, if any."""
+    t, x, command, p = formulation.dynamics.sx_in()
+    seconds, gain = ca.SX.sym("seconds"), ca.SX.sym("gain")
+    lower, upper = formulation.control_limits(p)
+    applied = gain * ca.fmin(ca.fmax(command, lower), upper)
+    after = rk4(lambda share, value: formulation.dynamics(t + share * seconds, value, applied, p), x, seconds)
+    position = ca.SX(0, 1) if formulation.position is None else formulation.position(x, p)
+    return compile_functions(
+        [kernel("advance", [x, command, t, seconds, gain, p], [after]), kernel("locate", [x, p], [position])]
+    )
 
 
 def _symbolic(function: ca.Function) -> tuple[list[ca.SX], list[ca.SX]]:

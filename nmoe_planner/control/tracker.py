@@ -16,7 +16,7 @@ from nmoe_planner.codegen import Binding
 from nmoe_planner.control.arguments import Arguments, read_number
 from nmoe_planner.control.kernels import difference, tracking_kernels
 from nmoe_planner.control.reference import moving_pieces, resting_piece
-from nmoe_planner.control.rest import Rest, RestFinder, Setting
+from nmoe_planner.control.rest import DESIGN_TICKS, Rest, RestFinder, Setting
 from nmoe_planner.control.scan import Scan
 from nmoe_planner.control.weights import TOLERATED_ERROR, read_weights
 from nmoe_planner.ocp import Problem
@@ -24,7 +24,6 @@ from nmoe_planner.ocp.scales import estimate_scales
 from nmoe_planner.trajectory import Trajectory
 
 SHORTEST_PERIOD = 1e-9  # seconds
-DESIGN_TICKS = 4  # gains are designed for commands held this many periods, so they bear a delay of a few
 STEPS_PER_SEGMENT = 4  # of the Riccati recursion, where the period allows
 LEAST_STEPS = 64
 LAST_CHANCE = 1.0  # typical durations for which an error that the final regulator cannot remove is charged
@@ -73,11 +72,10 @@ class Tracker:
         )
         self._q, r = self.state_weights * np.outer(errors, errors), self.control_weights * np.outer(efforts, efforts)
         self._constants = np.concatenate([scales.spread, self._q.ravel(), r.ravel()])
-        self._gain_units = np.outer(efforts, 1 / errors)
         kernels = tracking_kernels(formulation)
         self._law, self._limits = Binding(kernels["law"]), Binding(kernels["limits"])
         self._riccati = Scan(kernels["riccati_step"], chunk=16)
-        self._rests = RestFinder(formulation, scales, self._q, r, DESIGN_TICKS * self.period)
+        self._rests = RestFinder(formulation, scales, self._q, r, self.period)
         self.arguments = Arguments(formulation)
         # A first design pays for the imports now, so that no plan waits for them.
         self.hold(scales.center[:n], [np.mean(each.start or 0) for each in formulation.parameters])
@@ -103,15 +101,13 @@ class Tracker:
         target = np.where(free, end, end + difference(self.formulation, goal, end))
         rest = self._rests.near(target, setting)
         moved = np.abs(rest.point[:n] - target) > SAME_STATE * self._scales.spread[:n]
-        starts, gains = (
-            self._gains(trajectory, parameters, rest) if duration else ([], np.empty((0, self._gain_units.size)))
-        )
+        reached = not (moved if free.all() else moved & ~free).any()
         pieces = moving_pieces(trajectory, self.period, rest.point[n:])
+        starts, gains = self._gains(trajectory, parameters, rest)
         if not np.isfinite(gains).all() or not np.isfinite(pieces).all():
             raise ValueError("trajectory cannot be tracked: the dynamics overflow along it")
-        self._adopt(
-            pieces, starts, gains, duration, rest, setting, rest.stable and not (moved & (~free | free.all())).any()
-        )
+        pieces, gains = np.vstack([pieces, resting_piece(duration, rest.point)]), np.vstack([gains, rest.gain])
+        self._adopt(pieces, [*starts, duration], gains, setting, rest.stable and reached)
 
     def hold(self, state: ArrayLike, parameters: Any = None, time: float = 0.0) -> None:
         """Drop any trajectory, and from now on brake to an equilibrium near `state` and stay there.
@@ -121,14 +117,13 @@ class Tracker:
         values = self.arguments.requests.vector("state", state)
         setting = self._setting(read_number("time", time), self.arguments.parameters(parameters))
         rest = self._rests.ahead(values, setting)
-        pieces, gains = np.empty((0, len(self._law.inputs[2]))), np.empty((0, self._gain_units.size))
-        self._adopt(pieces, [], gains, 0.0, rest, setting, rest.stable)
+        self._adopt(resting_piece(0, rest.point), [0.0], rest.gain[None], setting, rest.stable)
 
     def control(self, time: float, state: ArrayLike) -> Array:
         """The command for the period that begins `time` seconds into the trajectory: finite, and within limits."""
         measured = self._law.inputs[1]
         with suppress(TypeError, ValueError, OverflowError):  # the usual call is checked at a glance
-            if len(state) == len(measured) and getattr(state, "ndim", 1) == 1:  # type: ignore[arg-type]
+            if isinstance(state, list | tuple | np.ndarray) and np.shape(state) == measured.shape:
                 measured[:] = state
                 if isfinite(sum(measured.tolist())):
                     return self._run(time)[0].copy()
@@ -167,10 +162,6 @@ class Tracker:
         constants = np.concatenate([[max(duration / count, shortest)], parameters, self._constants])
         return starts.tolist(), self._riccati(final.ravel(), constants, points)[1][::-1]
 
-    def _adopt(
-        self, pieces: Array, starts: list[float], gains: Array, end: float, rest: Rest, setting: Setting, stable: bool
-    ) -> None:
-        pieces = np.concatenate([pieces, resting_piece(end, rest.point)])
-        gains = np.concatenate([gains, (rest.regulator.gain * self._gain_units).reshape(1, -1)])
-        self._schedule = Schedule(pieces[:, 0].tolist(), pieces, [*starts, end], gains, setting.limits.ravel(), stable)
-        self._law.inputs[4][:] = self._schedule.limits
+    def _adopt(self, pieces: Array, gain_starts: list[float], gains: Array, setting: Setting, stabilizes: bool) -> None:
+        limits = self._law.inputs[4][:] = setting.limits.ravel()
+        self._schedule = Schedule(pieces[:, 0].tolist(), pieces, gain_starts, gains, limits, stabilizes)

@@ -24,7 +24,7 @@ def read_weights(label: str, given: Any, variables: Sequence[Variable], default:
         raise ValueError(f"{label} has shape {weights.shape}, but needs ({size},) or ({size}, {size}), for: {names}")
     diagonal = weights.diagonal()
     if diagonal.min() < 0 or (definite and diagonal.min() == 0):
-        name, bound = variables[diagonal.argmin()].name, "positive" if definite else "zero or more"
+        name, bound = variables[int(diagonal.argmin())].name, "positive" if definite else "zero or more"
         raise ValueError(f"{label} of {name} is {diagonal.min():g}, but must be {bound}")
     sizes = np.sqrt(np.where(diagonal > 0, diagonal, default))
     balanced = weights / np.outer(sizes, sizes)

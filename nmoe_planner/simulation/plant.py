@@ -2,19 +2,17 @@
 
 from collections import deque
 from dataclasses import dataclass
-from functools import lru_cache
 from math import ceil
 from typing import Any
 
-import casadi as ca
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nmoe_planner.arrays import Array
-from nmoe_planner.codegen import Binding, compile_functions, kernel
+from nmoe_planner.codegen import Binding
 from nmoe_planner.control.arguments import Arguments, read_number, read_vector
-from nmoe_planner.ocp import Formulation, Problem
-from nmoe_planner.ocp.integration import rk4
+from nmoe_planner.control.kernels import plant_kernels
+from nmoe_planner.ocp import Problem
 
 LONGEST_STEP = 0.01  # seconds of one Runge-Kutta step
 MAX_STEPS = 1_000_000  # in one call
@@ -40,20 +38,6 @@ def count_steps(seconds: float, longest: float) -> int:
     if seconds / longest > MAX_STEPS:
         raise ValueError(f"{seconds:g} seconds need over {MAX_STEPS:,} steps of {longest:g}: simulate less at once")
     return ceil(seconds / longest - SLIVER)
-
-
-@lru_cache(maxsize=16)
-def plant_kernels(formulation: Formulation) -> dict[str, ca.Function]:
-    """advance: (x, command, t, seconds, gain, p) -> x after one step. locate: (x, p) -> the position, if any."""
-    t, x, command, p = formulation.dynamics.sx_in()
-    seconds, gain = ca.SX.sym("seconds"), ca.SX.sym("gain")
-    lower, upper = formulation.control_limits(p)
-    applied = gain * ca.fmin(ca.fmax(command, lower), upper)
-    after = rk4(lambda share, value: formulation.dynamics(t + share * seconds, value, applied, p), x, seconds)
-    position = ca.SX(0, 1) if formulation.position is None else formulation.position(x, p)
-    return compile_functions(
-        [kernel("advance", [x, command, t, seconds, gain, p], [after]), kernel("locate", [x, p], [position])]
-    )
 
 
 class Plant:

@@ -12,10 +12,10 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.control import Tracker
 from nmoe_planner.control.arguments import read_number
-from nmoe_planner.control.kernels import difference, tracking_kernels
+from nmoe_planner.control.kernels import difference, plant_kernels, tracking_kernels
 from nmoe_planner.control.scan import Scan
 from nmoe_planner.ocp import Formulation, Obstacles
-from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps, plant_kernels
+from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps
 from nmoe_planner.trajectory import Trajectory
 
 STABILIZED_TOLERANCE = 0.1  # norm of the final error, in the problem's units, after stabilising
@@ -64,15 +64,11 @@ def rollout(
     """
     formulation, arguments, period = tracker.formulation, tracker.arguments, tracker.period
     path, believed, target = arguments.course(trajectory, parameters, goal)
-    first = path.state_points[0, 0]
-    if start is not None or isinstance(trajectory, Trajectory):
-        bare = isinstance(trajectory, Trajectory)
-        given, asked = arguments.ends(first if start is None else start, goal if bare else {}, believed)
-        first, target = np.where(np.isnan(given), first, given), asked if bare else target
-    if obstacles is None:
-        obstacles = getattr(trajectory, "obstacles", None)
-    else:
-        arguments.requests.read(first, {}, obstacles, dict(zip(formulation.parameter_names, believed, strict=True)))
+    first, bare = path.state_points[0, 0], isinstance(trajectory, Trajectory)
+    if obstacles is None and not bare:
+        obstacles = trajectory.obstacles
+    given, asked = arguments.ends(first if start is None else start, goal if bare else {}, believed, obstacles)
+    first, target = np.where(np.isnan(given), first, given), asked if bare else target
     true, settle = arguments.parameters(plant_parameters, believed), read_number("settle", settle, least=0)
     if disturbances.delay > MAX_DELAY_TICKS * period or period > MAX_PERIOD:
         raise ValueError(
