@@ -26,6 +26,9 @@ float64[] state_points
 uint16 control_degree
 float64[] control_points
 
+# The goal as a whole state, with NaN where it is free.
+float64[] goal
+
 # All of the problem's run-time parameters in declared order, as the plan was certified for them.
 string[] parameter_names
 float64[] parameter_values

@@ -1,0 +1,9 @@
+# The defaults. To change some, copy those lines into a file of your own and pass it as params_file:=...
+/**/controller:
+  ros__parameters:
+    frame_id: odom
+    rate: 100.0         # Hz at which controls are published
+    state_timeout: 0.5  # seconds without a state before the robot is stopped
+    plan_timeout: 1.0   # seconds without the planner before the robot is stopped
+    # state_weights: [10.0, 1.0]  # LQR weights in declared order; by default from the problem's scales
+    # control_weights: [1.0]

@@ -1,0 +1,44 @@
+"""Each node's parameters: their defaults, their valid values and what they mean."""
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat
+
+MAX_RATE = 1000.0  # Hz
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    problem: str = Field(description="A shipped problem's name, or my_file.py:my_problem")
+    frame_id: str = Field(default="odom", min_length=1, description="The fixed frame of states, goals and obstacles")
+
+
+class PlannerSettings(Settings):
+    model: str = Field(default="", description="A trained model's file; by default a shipped problem's own, else none")
+    deadline: float = Field(default=0.5, gt=0, description="Seconds that one search for a plan may take")
+    state_timeout: float = Field(default=0.5, gt=0, description="Seconds without a state before the plan is withdrawn")
+    rate: float = Field(default=20.0, gt=0, le=MAX_RATE, description="Hz at which the plan and markers are repeated")
+
+
+class ControllerSettings(Settings):
+    rate: float = Field(default=100.0, gt=0, le=MAX_RATE, description="Hz at which controls are published")
+    state_timeout: float = Field(default=0.5, gt=0, description="Seconds without a state before the robot is stopped")
+    plan_timeout: float = Field(
+        default=1.0, gt=0, description="Seconds without the planner before the robot is stopped; above its deadline"
+    )
+    state_weights: list[NonNegativeFloat] | None = Field(default=None, description="The LQR weight of each state")
+    control_weights: list[PositiveFloat] | None = Field(default=None, description="The LQR weight of each control")
+
+
+class SimulatorSettings(Settings):
+    rate: float = Field(default=50.0, gt=0, le=MAX_RATE, description="Hz at which states are published")
+    start: list[float] | None = Field(default=None, description="The first state; by default a drawn request's")
+    seed: int = Field(default=0, ge=0, description="Seeds the drawn request and the noise")
+    send_goal: bool = Field(default=True, description="Whether to send the drawn request's goal, once")
+    goal_delay: float = Field(default=0.0, ge=0, description="Seconds to wait before sending that goal")
+    noise: float = Field(default=0.0, ge=0, description="Standard deviation of the noise on each measured state")
+    delay: float = Field(default=0.0, ge=0, description="Seconds by which controls act late")
+    latency: float = Field(default=0.0, ge=0, description="Seconds by which states are published after their stamps")
+    gain: float = Field(default=1.0, gt=0, description="Model error: the factor on every control")
+    control_timeout: float = Field(
+        default=0.5, gt=0, description="Seconds without a control before the simulated robot stops by itself"
+    )

@@ -1,0 +1,202 @@
+"""Real nodes in real processes, on loopback, and a probe that talks to them."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rclpy
+import yaml
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+from visualization_msgs.msg import MarkerArray
+
+from nmoe_msgs import msg
+from nmoe_planner.ros.conversions import read_time
+from nmoe_planner.ros.graph import SIMULATION_ARGUMENTS, processes
+
+CONFIG = Path(__file__).parents[2] / "config"
+PATIENCE = 300  # seconds; a cold compilation on a busy machine fits
+TICK = 10_000_000  # nanoseconds: the controller's period
+TOPICS = {"state": msg.State, "control": msg.Control, "trajectory": msg.Trajectory, "obstacles": msg.Obstacles}
+# For each node, a topic that it publishes steadily, and the seconds by which that may trail a stepped clock.
+PULSES = {"controller": ("control", 0.001), "simulator": ("state", 0.021), "planner": ("trajectory", 0.051)}
+numbers = itertools.count()
+
+
+class Graph:
+    """With use_sim_time the probe owns the clock, and steps it only when every node has caught up.
+
+    The outcome then does not depend on how busy the machine is.
+    """
+
+    def __init__(self, folder, domain):
+        self.folder, self.namespace = folder, f"/test_{os.getpid()}"
+        self.context = rclpy.Context()
+        rclpy.init(args=[], context=self.context, domain_id=domain)
+        self.node = rclpy.create_node("probe", namespace=self.namespace, context=self.context)
+        self.executor = SingleThreadedExecutor(context=self.context)
+        self.executor.add_node(self.node)
+        self.children, self.publishers, self.heard, self.diagnostics = {}, {}, {}, {}
+        self.clock, self.latency = None, 0.0
+        for topic, kind in TOPICS.items():
+            self.listen(topic, kind)
+        self.node.create_subscription(DiagnosticArray, "diagnostics", self._diagnose, 100)
+
+    def listen(self, topic, kind):
+        self.node.create_subscription(kind, topic, self.heard.setdefault(topic, []).append, 1000)
+
+    def _diagnose(self, message):
+        self.diagnostics.update({status.name: status for status in message.status})
+
+    def start(self, problem, stepped=True, simulate=True, model="", **settings):
+        """Start the nodes as the launch files do. Keywords give a node's parameters, as planner={...}."""
+        if stepped:  # the deadline is in the machine's time, which a stepped test must not feel
+            settings["planner"] = {"deadline": 20, **settings.get("planner", {})}
+            self.clock, self.latency = 1000 * 10**9, settings.get("simulator", {}).get("latency", 0)
+            self.publishers["clock"] = self.node.create_publisher(Clock, "clock", 1)
+        arguments = {name: default for name, (default, _) in SIMULATION_ARGUMENTS.items()}
+        arguments |= {"problem": problem, "model": model, "rviz": "false", "use_sim_time": str(stepped)}
+        arguments["namespace"] = self.namespace
+        arguments["params_file"] = self._file("own", settings) if settings else ""
+        for process in processes(CONFIG, arguments, simulate):
+            command = [Path(sys.executable).with_name(process.executable), "--ros-args"]
+            for rule in (f"__node:={process.name}", f"__ns:={process.namespace}", "/clock:=clock"):
+                command += ["-r", rule]
+            for item in process.parameters:
+                command += [
+                    "--params-file",
+                    item if type(item) is str else self._file(process.name, {process.name: item}),
+                ]
+            self.spawn(process.name, command)
+
+    def _file(self, name, settings):
+        path = self.folder / f"{name}.yaml"
+        path.write_text(yaml.safe_dump({f"/**/{node}": {"ros__parameters": each} for node, each in settings.items()}))
+        return str(path)
+
+    def spawn(self, name, command):
+        with (self.folder / f"{name}.log").open("w") as log:
+            self.children[name] = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+
+    def kill(self, name):
+        child = self.children.pop(name)
+        os.killpg(child.pid, signal.SIGKILL)
+        child.wait()
+
+    def log(self, name):
+        return (self.folder / f"{name}.log").read_text()
+
+    def send(self, topic, message, listeners=1):
+        """Publish once the nodes' subscriptions have been discovered."""
+        if topic not in self.publishers:
+            self.publishers[topic] = self.node.create_publisher(type(message), topic, 10)
+        publisher = self.publishers[topic]
+        self._spin(lambda: publisher.get_subscription_count() >= listeners + (topic in self.heard))
+        publisher.publish(message)
+
+    def insist(self, topic, message, condition, listeners=1):
+        """Repeat a message, as a sensor does, until it has had its effect. A best-effort subscriber may miss one."""
+        self.until(lambda: condition() or self.send(topic, message, listeners))
+
+    def until(self, condition, seconds=60):
+        """Let time pass until the condition holds: at most `seconds` of a stepped clock."""
+        if self.clock is None:
+            return self._spin(condition)
+        for _ in range(round(seconds * 1e9 / TICK)):
+            self.step()
+            if condition():
+                return
+        self._fail(f"the condition did not hold within {seconds} simulated seconds")
+
+    def run(self, seconds):
+        end = self.time + seconds
+        self.until(lambda: self.time >= end, seconds + 1)
+
+    def rewind(self, seconds):
+        self.clock -= seconds * 10**9
+        for messages in self.heard.values():
+            messages.clear()
+
+    def step(self):
+        self.clock += TICK
+        self._spin(lambda: all(self.node.count_publishers(PULSES[name][0]) for name in self.children))
+        end = time.monotonic() + PATIENCE
+        while time.monotonic() < end:  # /clock is best-effort, so it is repeated until it has had its effect
+            self.publishers["clock"].publish(Clock(clock=Time(nanoseconds=self.clock).to_msg()))
+            again = time.monotonic() + 0.05
+            self._spin(lambda: all(map(self._caught_up, self.children)) or time.monotonic() > again)  # noqa: B023
+            # A node that has published nothing yet needs time to pass before it will.
+            starting = not all(self.heard[PULSES[name][0]] for name in self.children)
+            if starting or all(map(self._caught_up, self.children)):
+                return
+        self._fail("a node has stopped publishing")
+
+    def _caught_up(self, name):
+        topic, slack = PULSES[name]
+        slack += self.latency + 0.02 if name == "simulator" and self.latency else 0
+        stamps = [read_time(message.header.stamp) for message in self.heard[topic][-3:]]
+        return any(self.time - slack <= stamp <= self.time + 0.001 for stamp in stamps)
+
+    def _spin(self, condition):
+        end = time.monotonic() + PATIENCE
+        while not condition():
+            if dead := [name for name, child in self.children.items() if child.poll() is not None]:
+                self._fail(f"{dead} died")
+            if time.monotonic() > end:
+                self._fail("the condition never held")
+            self.executor.spin_once(timeout_sec=0.02)
+
+    def _fail(self, text):
+        logs = "\n".join(path.read_text()[-3000:] for path in self.folder.glob("*.log"))
+        pytest.fail(f"{text}; the state is {self.state}\n{logs}")
+
+    @property
+    def time(self):
+        return self.clock / 1e9
+
+    @property
+    def state(self):
+        return np.array(self.heard["state"][-1].values if self.heard["state"] else np.nan)
+
+    @property
+    def plan(self):
+        return self.heard["trajectory"][-1] if self.heard["trajectory"] else msg.Trajectory()
+
+    def says(self, name, text):
+        status = self.diagnostics.get(name)
+        return status is not None and text in " ".join([status.message, *(pair.value for pair in status.values)])
+
+    def watch_markers(self):
+        self.listen("markers", MarkerArray)
+        self.until(lambda: self.heard["markers"])
+        return {marker.ns: marker for marker in self.heard["markers"][-1].markers}
+
+    def close(self):
+        for name in list(self.children):
+            if self.children[name].poll() is None:
+                self.kill(name)
+        self.executor.shutdown()
+        self.node.destroy_node()
+        self.context.try_shutdown()
+
+
+@pytest.fixture
+def graph(tmp_path, monkeypatch):
+    domain = 1 + (7 * os.getpid() + next(numbers)) % 100
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SYSTEM_DEFAULT")
+    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("loopback.xml")))
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_fastrtps_cpp")
+    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "ros"))
+    monkeypatch.delenv("ROS_DISCOVERY_SERVER", raising=False)
+    made = Graph(tmp_path, domain)
+    yield made
+    made.close()

@@ -1,0 +1,81 @@
+from math import cos, nan, pi, sin
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import Point, Pose, Quaternion
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rclpy.serialization import deserialize_message, serialize_message
+
+from nmoe_msgs import msg
+from nmoe_planner import Trajectory, problems
+from nmoe_planner.planning.replanner import ScheduledPlan
+from nmoe_planner.ros import conversions
+from nmoe_planner.ros.poses import read_pose
+
+VEHICLE, DRONE = problems.vehicle().formulation, problems.drone1().formulation
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(st.integers(1, 30), st.integers(0, 5), st.integers(0, 5), st.floats(0, 2e9))
+def test_a_plan_crosses_the_wire_unchanged(segments, state_degree, control_degree, start):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(segments, state_degree + 1, 4)), rng.normal(size=(segments, control_degree + 1, 2))
+    sent = ScheduledPlan(7, start, Trajectory(np.arange(segments + 1), *points), np.array([1, 2, nan, 0]), {}, 3.5)
+    wire = serialize_message(conversions.write_plan(sent, VEHICLE))
+    got = conversions.read_plan(deserialize_message(wire, msg.Trajectory), VEHICLE)
+    assert (got.id, got.cost, got.start) == (7, 3.5, pytest.approx(start, abs=1e-6))
+    np.testing.assert_array_equal(got.goal, sent.goal)
+    np.testing.assert_array_equal(got.trajectory.state_points, points[0])
+    np.testing.assert_array_equal(got.trajectory.control_points, points[1])
+
+
+def test_named_values_are_put_in_declared_order():
+    assert conversions.read_vector("state", ["b", "a"], [1, 2], ("a", "b")).tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("names", "values", "complaint"),
+    [(["a"], [1], "needs exactly: a, b"), (["a", "a"], [1, 2], "twice"), (["a", "b"], [1], "2 names but 1 values")],
+)
+def test_names_must_cover_the_variables_once_each(names, values, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        conversions.read_vector("state", names, values, ("a", "b"))
+
+
+def test_a_goal_is_declared_whole_or_by_name():
+    assert conversions.read_goal(msg.Goal()) == (None, {})
+    assert conversions.read_goal(msg.Goal(values=[1.0, 2.0])) == ([1, 2], {})
+    named = msg.Goal(names=["y"], values=[2.0], parameter_names=["mass"], parameter_values=[3.0])
+    assert conversions.read_goal(named) == ({"y": 2}, {"mass": 3})
+
+
+def test_obstacles_lie_one_after_another():
+    message = msg.Obstacles(centers=[1.0, 2.0, 3.0, 4.0], radii=[0.5, 0.6], velocities=[0.0, 1.0, 0.0, 2.0])
+    obstacles = conversions.read_obstacles(message)
+    assert (obstacles.centers.tolist(), obstacles.velocities.tolist()) == ([[1, 2], [3, 4]], [[0, 1], [0, 2]])
+    assert conversions.write_obstacles(obstacles) == message
+    assert len(conversions.read_obstacles(msg.Obstacles())) == 0
+    with pytest.raises(ValueError, match="centers has 2 values"):
+        conversions.read_obstacles(msg.Obstacles(centers=[1.0, 2.0]))
+    with pytest.raises(ValueError, match="velocities has 1 values"):
+        conversions.read_obstacles(msg.Obstacles(centers=[1.0, 2.0], radii=[1.0], velocities=[1.0]))
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(st.floats(-5e6, 5e6), st.floats(-3.1, 3.1))
+def test_a_pose_becomes_a_goal_at_rest_in_the_problems_own_angle(x, yaw):
+    pose = Pose(position=Point(x=x, y=2.0), orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2)))
+    goal = read_pose(pose, VEHICLE, np.array([0.0, 0, 0, 3]), {})
+    assert goal == pytest.approx({"x": x, "y": 2, "theta": pi / 2 - yaw, "v": 0}, abs=1e-6)
+
+
+@pytest.mark.parametrize(("asked", "height"), [(0.0, 2.5), (1.0, 1.0)])
+def test_a_goal_at_height_zero_keeps_the_drones_height(asked, height):
+    goal = read_pose(Pose(position=Point(x=4.0, z=asked)), DRONE, np.array([0, 0, 2.5, *[0.1] * 9]), {})
+    assert goal == pytest.approx(dict.fromkeys(DRONE.state_names, 0) | {"x": 4, "z": height}, abs=1e-6)
+
+
+def test_a_problem_without_a_pose_refuses_one():
+    with pytest.raises(ValueError, match="declares no pose"):
+        read_pose(Pose(), problems.pendulum().formulation, np.zeros(2), {})
