@@ -121,6 +121,7 @@ class Replanner:
         merged = {**self.parameters, **(parameters or {})}
         self._reader.read(self._anywhere, goal, None, merged)
         self.goal, self.parameters, self.has_goal = goal, merged, True
+        self.reason = "" if self.plan else "waiting for a state to plan from"
         self._due, self._late = -inf, None
 
     def set_obstacles(self, obstacles: Obstacles, stamp: float) -> None:
@@ -158,7 +159,7 @@ class Replanner:
             obstacles=self.obstacles(time),
             parameters=self.parameters,
             guess=late,
-            deadline=self._deadline,
+            deadline=self._deadline if late is None else MAX_LAG,
         )
         if plan.trajectory is not None:
             self._count += 1

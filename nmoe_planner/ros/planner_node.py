@@ -12,7 +12,7 @@ from nmoe_planner.planning.replanner import DeadReckoning, Replanner
 from nmoe_planner.ros import conversions
 from nmoe_planner.ros.markers import Scene
 from nmoe_planner.ros.poses import read_pose
-from nmoe_planner.ros.problem_node import ERROR, NEWEST, OK, RELIABLE, STREAM, ProblemNode, run
+from nmoe_planner.ros.problem_node import NEWEST, OK, RELIABLE, STREAM, WARN, ProblemNode, run
 from nmoe_planner.ros.settings import PlannerSettings
 
 
@@ -92,7 +92,7 @@ class PlannerNode(ProblemNode[PlannerSettings]):
         if plan:
             self.report(OK, f"plan {plan.id} is certified: {plan.trajectory.duration:.2f} s, cost {plan.cost:.4g}")
         else:
-            self.report(ERROR if self._replanner.has_goal else OK, f"no plan: {reason}")
+            self.report(WARN if self._replanner.has_goal else OK, f"no plan: {reason}")
 
 
 def main() -> int:

@@ -1,5 +1,6 @@
 """What the three nodes share: parameters, the clock, dropping bad messages, and diagnostics."""
 
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf
@@ -144,4 +145,6 @@ def run(make: Callable[[], Node]) -> int:
         except Exception:
             if rclpy.ok():  # a signal shuts the context down at once, under whichever callback is publishing
                 raise
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C comes twice: from the terminal, and from launch
     return 0

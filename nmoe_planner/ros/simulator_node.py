@@ -44,8 +44,8 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
         self.repeat(settings.rate, self._tick)
         self.repeat(NARRATION_RATE, self._narrate)
         self._began: float | None = None
-        if drawn.get("obstacles"):
-            self._obstacle_message = conversions.write_obstacles(drawn["obstacles"])
+        self._scene = drawn.get("obstacles")
+        if self._scene:
             self._obstacles = self.create_publisher(msg.Obstacles, "obstacles", RELIABLE)
             self.repeat(OBSTACLE_RATE, self._publish_obstacles)
         if settings.send_goal:
@@ -74,6 +74,7 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
             return
         self._planner_ready = min(self._planner_ready, now)
         if now >= self._planner_ready + self.settings.goal_delay:
+            self._publish_obstacles()
             self._goals.publish(self._goal)
             self._goal = None
 
@@ -107,8 +108,10 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
             self.report(OK, "running")
 
     def _publish_obstacles(self) -> None:
-        self._obstacle_message.header = self.header(self._began or self.now())
-        self._obstacles.publish(self._obstacle_message)
+        if self._scene:
+            message = conversions.write_obstacles(self._scene)
+            message.header = self.header(self._began or self.now())
+            self._obstacles.publish(message)
 
     def _narrate(self) -> None:
         pairs = zip(self.formulation.state_names, self._plant.state.round(1) + 0.0, strict=True)

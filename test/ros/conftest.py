@@ -112,7 +112,7 @@ class Graph:
             return self._spin(condition)
         for _ in range(round(seconds * 1e9 / TICK)):
             self.step()
-            if condition():
+            if self.heard["state"] and condition():
                 return
         self._fail(f"the condition did not hold within {seconds} simulated seconds")
 

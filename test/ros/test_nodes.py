@@ -47,16 +47,19 @@ def test_a_goal_brings_the_pendulum_upright_and_an_interrupt_ends_the_nodes_clea
 def test_the_vehicle_parks_unasked_then_at_a_whole_goal_then_at_a_pose_from_rviz(graph):
     graph.start("vehicle", simulator={"noise": 0.002, "gain": 0.97, "delay": 0.02})
     graph.until(lambda: graph.says("controller", "at the end of plan 1"))
+    graph.run(2)
     assert near(graph.state, [0, 0, 0, 0], angle=2)
 
     graph.send("goal", msg.Goal(values=[3.0, 2.0, 1.0, 0.0]))
     graph.until(lambda: graph.says("controller", "at the end of plan 2"))
+    graph.run(2)
     assert near(graph.state, [3, 2, 1, 0], angle=2)
 
     yaw = 0.3  # anticlockwise from x, where the vehicle's theta is clockwise from y
     pose = Pose(position=Point(x=6.0, y=3.0), orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2)))
     graph.send("goal_pose", PoseStamped(pose=pose))
     graph.until(lambda: graph.says("controller", "at the end of plan 3"))
+    graph.run(2)
     assert near(graph.state, [6, 3, pi / 2 - yaw, 0], angle=2)
 
     markers = graph.watch_markers()
@@ -66,7 +69,7 @@ def test_the_vehicle_parks_unasked_then_at_a_whole_goal_then_at_a_pose_from_rviz
 
 
 def test_the_vehicle_parks_although_its_state_is_350_ms_late(graph):
-    graph.start("vehicle", simulator={"start": [4, 7, -2.4, 2.0], "latency": 0.35})
+    graph.start("vehicle", simulator={"start": [4.0, 7.0, -2.4, 2.0], "latency": 0.35})
     graph.until(lambda: graph.says("controller", "at the end of plan 1"))
     graph.run(0.5)
     assert near(graph.state, [0, 0, 0, 0], angle=2)
