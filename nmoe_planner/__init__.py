@@ -1,6 +1,40 @@
 """Write an optimal control problem once; get a planner that answers in microseconds."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
+from nmoe_planner.planning import Candidate, Certificate, Plan, Planner, Status, solve
 from nmoe_planner.trajectory import Trajectory
 
-__all__ = ["Obstacles", "Problem", "Trajectory"]
+if TYPE_CHECKING:
+    from nmoe_planner.control import Tracker
+    from nmoe_planner.datasets import Dataset, generate
+    from nmoe_planner.training import train
+
+# These pull in libraries that a planner does not need, so they load when first used.
+_LAZY = {"Tracker": "control", "Dataset": "datasets", "generate": "datasets", "train": "training"}
+
+__all__ = [
+    "Candidate",
+    "Certificate",
+    "Dataset",
+    "Model",
+    "Obstacles",
+    "Plan",
+    "Planner",
+    "Problem",
+    "Status",
+    "Tracker",
+    "Trajectory",
+    "generate",
+    "solve",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,5 +1,6 @@
-"""Turning what a caller passes into arrays, with errors that name the argument."""
+"""Turning what a caller passes into arrays and numbers, with errors that name the argument."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,3 +18,9 @@ def finite_array(name: str, values: Any) -> Array:
     if not np.isfinite(array).all():
         raise ValueError(f"{name} holds NaN or infinity, but must be finite: {values!r:.80}")
     return array
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise ValueError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
+    return int(value)

@@ -11,7 +11,7 @@ SHIPPED = tuple(problems.__all__)
 MODELS = Path(__file__).parent / "models"
 
 
-def load_problem(name: "str | Problem") -> Problem:
+def load_problem(name: str | Problem) -> Problem:
     """A shipped problem, or one in a Python file: a Problem, or a function that returns one."""
     if isinstance(name, Problem):
         return name
@@ -38,6 +38,13 @@ def load_problem(name: "str | Problem") -> Problem:
     return problem
 
 
+def problem_of(recorded: str, given: str | Problem | None) -> Problem:
+    """The problem of a model or a dataset: the one given, or else the shipped one whose name it recorded."""
+    if given is None and recorded not in SHIPPED:
+        raise ValueError(f"the file was made for {recorded}, which is not shipped: give its problem as well")
+    return load_problem(recorded if given is None else given)
+
+
 def _is_own_function(value: object, path: Path) -> bool:
     return getattr(getattr(value, "__code__", None), "co_filename", None) == str(path)
 
@@ -45,3 +52,12 @@ def _is_own_function(value: object, path: Path) -> bool:
 def model_path(name: str) -> Path:
     """Where a shipped problem's model lies."""
     return MODELS / f"{name}.safetensors"
+
+
+def find_model(name: str | Path) -> Path:
+    """A shipped model by its problem's name, or else a model file by its path."""
+    if name in SHIPPED:
+        return model_path(str(name))
+    if not Path(name).expanduser().is_file():
+        raise ValueError(f"{str(name)!r} is neither a shipped model ({', '.join(SHIPPED)}) nor a model file")
+    return Path(name)

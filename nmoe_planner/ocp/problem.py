@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import keyword
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import casadi as ca
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nmoe_planner.arrays import finite_array
+from nmoe_planner.arrays import finite_array, whole_number
 from nmoe_planner.ocp.constraints import read_constraints
 from nmoe_planner.ocp.declaration import Declaration, Declared
 from nmoe_planner.ocp.formulation import Formulation, formulate
 from nmoe_planner.ocp.variables import Variable, column, entry_names, read_limits, read_ranges
 
 MAX_KNOTS = 2000
-MAX_SIZE = 100  # entries of one vector variable, and obstacle slots
+MAX_SIZE = 100  # entries of one vector variable
+MAX_SLOTS = 16
 PLAN_ARGUMENTS = ("self", "problem", "start", "goal", "obstacles", "guess", "deadline", "parameters")
 
 Sampler = Callable[[np.random.Generator], Mapping[str, Any]]
@@ -39,7 +40,7 @@ class Problem:
             raise ValueError(f"duration must be positive, not {duration!r}")
         self.name = name
         self.draw: Sampler | None = None
-        self._declared = Declaration(name, _count("knots", knots, 2, MAX_KNOTS), span)
+        self._declared = Declaration(name, whole_number("knots", knots, 2, MAX_KNOTS), span)
         self._formulation: Formulation | None = None
         self.time = self._declared.time
         self.duration = self._declared.duration
@@ -165,7 +166,7 @@ class Problem:
 
         Returns their centres, one a column, and their radii, for use in symmetries.
         """
-        return self._editing.add_slots(_count("obstacles", obstacles, 1, MAX_SIZE))
+        return self._editing.add_slots(whole_number("obstacles", obstacles, 1, MAX_SLOTS))
 
     def symmetry(self, **images: Any) -> None:
         """Declare a change of variables that takes solutions to solutions, so that one of each family is learned.
@@ -196,7 +197,7 @@ class Problem:
         declared = self._declared
         if any(name == old.variable.group for old in declared.states + declared.controls + declared.parameters):
             raise ValueError(f"{name} is declared twice in {self.name}")
-        return entry_names(name, _count(f"size of {name}", size, 1, MAX_SIZE))
+        return entry_names(name, whole_number(f"size of {name}", size, 1, MAX_SIZE))
 
     def _add(self, group: list[Declared], variables: list[Variable], limits: Any) -> ca.SX:
         label = f"limits of {variables[0].group}"
@@ -205,12 +206,6 @@ class Problem:
         entries = [Declared.named(variable, lower[index], upper[index]) for index, variable in enumerate(variables)]
         group.extend(entries)
         return ca.vertcat(*(entry.symbol for entry in entries))
-
-
-def _count(label: str, value: Any, least: int, most: int) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise ValueError(f"{label} must be a whole number from {least} to {most}, not {value!r}")
-    return int(value)
 
 
 def _scale(name: str, value: float | None) -> float | None:

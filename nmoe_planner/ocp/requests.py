@@ -57,6 +57,17 @@ class RequestReader:
             self._complain(request, start)
         return request
 
+    def middle(self) -> Array:
+        """The request at the middle of every declared range, with no obstacles."""
+        states = self._formulation.states
+        spans = [each.start for each in states], [each.goal for each in states]
+        request = self._defaults.copy()
+        for part, group in zip(
+            ("start", "goal", "parameters"), (*spans, [p.start for p in self._formulation.parameters]), strict=True
+        ):
+            request[self._layout[part]] = [sum(span or (0,)) / 2 for span in group]
+        return request
+
     def _begin(self, start: Any) -> Array:
         if type(start) in (list, tuple, np.ndarray):  # the usual call: written without a look, checked at the end
             try:

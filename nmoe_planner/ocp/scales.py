@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import casadi as ca
 import numpy as np
@@ -22,6 +24,13 @@ class Scales:
     center: Array
     spread: Array
     duration: float
+
+    def stored(self) -> dict[str, Any]:
+        return {"center": self.center.tolist(), "spread": self.spread.tolist(), "duration": self.duration}
+
+    @classmethod
+    def restored(cls, stored: Mapping[str, Any]) -> Scales:
+        return cls(np.array(stored["center"]), np.array(stored["spread"]), stored["duration"])
 
 
 def estimate_scales(formulation: Formulation, request: Array | None = None) -> Scales:
@@ -55,6 +64,11 @@ def measure_scales(
     return Scales((low + high) / 2, spread, float(np.median(durations)) or estimate.duration)
 
 
+def declared_spread(formulation: Formulation) -> Array:
+    """The spread of each state and control where the declaration gives one, else NaN."""
+    return _declared(formulation, None)[1]
+
+
 def probe_points(formulation: Formulation, scales: Scales, request: Array | None = None) -> list[Array]:
     """Fixed columns of t, x, u and constants, spread over the scales."""
     rng, n = np.random.default_rng(0), len(formulation.states)
@@ -79,7 +93,9 @@ def _parameters(formulation: Formulation, request: Array | None) -> Array:
 def _declared(formulation: Formulation, request: Array | None) -> tuple[Array, Array]:
     """The centre of each state and control, and its spread or NaN."""
     layout, parameters = formulation.request, _parameters(formulation, request)
-    limits = np.vstack([ca.horzcat(*f(parameters)).full() for f in (formulation.state_limits, formulation.control_limits)])
+    limits = np.vstack(
+        [ca.horzcat(*f(parameters)).full() for f in (formulation.state_limits, formulation.control_limits)]
+    )
     centers, spreads = [], []
     for index, variable in enumerate(formulation.states + formulation.controls):
         ends = [*(variable.start or ()), *(variable.goal or ())]

@@ -11,6 +11,7 @@ from nmoe_planner.ocp import Obstacles, Problem
 MASS, GRAVITY, ARM, DRAG_PER_THRUST = 0.5, 9.81, 0.175, 0.0245  # kg, m/s², m, m
 IX, IY, IZ = 0.0023, 0.0023, 0.004  # kg m²
 REACH, RADII, GAP = 10.0, (1.0, 5.0), 0.5  # metres
+TRIES = 32  # scenes drawn at once, since most are rejected
 CROSS = ((1, 0), (-1, 0), (0, 0), (0, 1), (0, -1))  # a line through the rotors, in arm lengths
 
 
@@ -76,10 +77,10 @@ def _rotation(axis: int, angle: ca.SX) -> ca.SX:
 def _draw(rng: np.random.Generator, spheres: int) -> dict[str, Any]:
     """A start at rest, and spheres that the straight line cuts by GAP or more and that stay GAP from its ends."""
     while True:
-        start, radii = rng.uniform(-REACH, REACH, 3), rng.uniform(*RADII, spheres)
-        aside = rng.normal(size=(spheres, 3))
-        aside -= np.outer(aside @ start, start) / (start @ start)
-        aside *= (rng.uniform(0, radii - GAP) / np.linalg.norm(aside, axis=1))[:, None]
-        centers = np.outer(rng.uniform(size=spheres), start) + aside
-        if (np.linalg.norm([centers, centers - start], axis=2) >= radii + GAP).all():
-            return {"start": [*start, *[0.0] * 9], "obstacles": Obstacles(centers, radii)}
+        starts, radii = rng.uniform(-REACH, REACH, (TRIES, 1, 3)), rng.uniform(*RADII, (TRIES, spheres))
+        aside = np.cross(starts, rng.normal(size=(TRIES, spheres, 3)))
+        aside *= (rng.uniform(0, radii - GAP) / np.linalg.norm(aside, axis=2))[..., None]
+        centers = rng.uniform(size=(TRIES, spheres, 1)) * starts + aside
+        clear = (np.linalg.norm([centers, centers - starts], axis=3) >= radii + GAP).all(axis=(0, 2))
+        if clear[first := clear.argmax()]:
+            return {"start": [*starts[first, 0], *[0.0] * 9], "obstacles": Obstacles(centers[first], radii[first])}

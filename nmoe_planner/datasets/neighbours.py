@@ -1,0 +1,50 @@
+"""Choosing the solved samples from which a request is warm-started."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from nmoe_planner.arrays import Array
+from nmoe_planner.datasets.dataset import Dataset
+
+NEIGHBOURS = 12  # looked at
+MAX_STARTS = 4  # taken
+SKETCH_KNOTS = 5
+DISTINCT = 0.25  # of a state's scale: solutions that differ by less everywhere lead to the same optimum
+
+
+class Neighbours:
+    """A snapshot of the solved samples, so that what is solved meanwhile changes no choice."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.numbers = dataset.solved
+        requests = dataset.requests[self.numbers]
+        spread = requests.std(axis=0) if len(requests) else np.zeros(requests.shape[1])
+        self._columns = np.flatnonzero(spread > 1e-9 * spread.max()) if spread.any() else np.array([0])
+        self._gain = 1 / np.where(spread > 0, spread, 1)[self._columns]
+        self._tree = KDTree(requests[:, self._columns] * self._gain)
+        _, states, _ = dataset.grid.unpack(dataset.solutions)
+        knots = np.linspace(0, dataset.grid.stages, SKETCH_KNOTS + 1)[1:].astype(int)
+        spreads = dataset.scales.spread[: states.shape[2]].astype(np.float32)
+        self._sketches = (states[:, knots] / spreads).reshape(len(dataset), -1)
+
+    def starts(self, requests: Array, own: Array | None = None, eligible: Array | None = None) -> Array:
+        """For each request, the numbers of its nearest neighbours with distinct solutions, padded with -1.
+
+        `own` are the requests' own numbers, or -1 where unsolved: a solution like their own is no use to them.
+        """
+        count = min(NEIGHBOURS, len(self.numbers))
+        if not count:
+            return np.full((len(requests), 0), -1)
+        near = self.numbers[self._tree.query(requests[:, self._columns] * self._gain, k=range(1, count + 1))[1]]
+        sketches, rows = self._sketches[near], np.arange(len(requests))
+        usable = np.ones(near.shape, bool) if eligible is None else eligible[near]
+
+        def unlike(numbers: Array) -> Array:
+            return (np.abs(sketches - self._sketches[numbers][:, None]).max(axis=2) > DISTINCT) | (numbers < 0)[:, None]
+
+        taken = []
+        usable &= True if own is None else unlike(own)
+        for _ in range(MAX_STARTS):
+            taken.append(np.where(usable.any(axis=1), near[rows, usable.argmax(axis=1)], -1))
+            usable &= unlike(taken[-1])
+        return np.column_stack(taken)

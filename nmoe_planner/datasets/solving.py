@@ -1,0 +1,105 @@
+"""What a worker does: solve one batch of requests from the starts that it is given."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from nmoe_planner.arrays import Array
+from nmoe_planner.datasets.store import Shard
+from nmoe_planner.ocp import Formulation
+from nmoe_planner.ocp.scales import Scales, estimate_scales, measure_scales
+from nmoe_planner.ocp.tolerances import size_vector
+from nmoe_planner.planning.engine import Engine
+from nmoe_planner.planning.search import Search
+from nmoe_planner.solvers.newton import Effort
+
+NEARBY = Effort(iterations=40, mu=1e-4, tolerance=1e-5)  # from a neighbour's solution
+SEED_RESTARTS, RESCUE_RESTARTS = 32, 6
+LENIENCE = 8  # times the certificate's allowances: past that, a solution lives off the grid's error
+IMPROVEMENT = 1e-3  # relative: a cost must fall by this to replace a sample's solution
+PILOTS, MIN_PILOTS = 24, 4
+GRID_COVER = 0.9  # the share of the pilots that the dataset's grid must be fine enough for
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What all batches of one run share. Copies in other processes are equal by their token."""
+
+    token: str
+    formulation: Formulation
+    knots: int
+    scales: Scales
+
+    def __hash__(self) -> int:
+        return hash(self.token)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Setting) and other.token == self.token
+
+
+@dataclass(frozen=True)
+class Batch:
+    numbers: Array
+    requests: Array
+    costs: Array | None  # to beat, in a repair pass; None for new samples
+    starts: Array  # for each request, rows of `guesses`, padded with -1
+    guesses: Array
+
+
+@lru_cache(maxsize=1)
+def prepared(setting: Setting) -> tuple[Engine, Array]:
+    return Engine(setting.formulation, setting.knots), size_vector(setting.formulation, setting.scales)
+
+
+def solve_batch(setting: Setting, batch: Batch) -> Shard:
+    """Every new sample, solved or not; or, in a repair pass, those that improved."""
+    engine, sizes = prepared(setting)
+    grid, count = engine.grid, len(batch.numbers)
+    solutions, costs = np.zeros((count, grid.layout.size), np.float32), np.full(count, np.inf)
+    for row, (request, starts) in enumerate(zip(batch.requests, batch.starts.tolist(), strict=True)):
+        in_bounds, arrived, _ = engine.screen(request, sizes)
+        if arrived or not in_bounds:
+            continue
+        search = Search(engine, request, setting.scales, sizes)
+        for start in starts:
+            if start >= 0:
+                search.refine("neighbour", grid, batch.guesses[start], NEARBY)
+        if batch.costs is None and not search.optima():
+            search.restart(*((RESCUE_RESTARTS, 0) if starts else (SEED_RESTARTS, 1)))
+        to_beat = np.inf if batch.costs is None else batch.costs[row]
+        for attempt in search.optima():
+            if attempt.cost + IMPROVEMENT * abs(attempt.cost) >= to_beat:
+                break
+            margins, _, allowances = engine.judge(grid, attempt.solution, attempt.cost, request, sizes)[1].reshape(
+                3, -1
+            )
+            if (margins >= -LENIENCE * allowances).all():
+                solutions[row], costs[row] = attempt.solution, attempt.cost
+                break
+    kept = np.arange(count) if batch.costs is None else np.flatnonzero(np.isfinite(costs))
+    return Shard(batch.numbers[kept], batch.requests[kept], solutions[kept], costs[kept])
+
+
+def calibrate(formulation: Formulation, requests: Array) -> tuple[int, Scales]:
+    """The number of knots and the scales for a dataset, from pilot solutions of some of its requests."""
+    engine, estimate = Engine(formulation, formulation.knots), estimate_scales(formulation)
+    sizes, searches = size_vector(formulation, estimate), []
+    for tried, request in enumerate(requests, start=1):
+        search = Search(engine, request, estimate, sizes)
+        if engine.screen(request, sizes)[0]:
+            search.calibrate()
+        if search.optima():
+            searches.append(search)
+        elif tried >= MIN_PILOTS and not searches and (closest := search.closest()) and closest.certificate:
+            causes = "; ".join(map(str, closest.certificate.failures[:1]))
+            raise ValueError(f"none of the first {tried} requests of {formulation.name} has a solution: {causes}")
+    if not searches:
+        raise ValueError(f"the ends of {formulation.name}'s requests break its constraints: check its ranges")
+    durations, states, controls = engine.grid.unpack(np.array([search.optima()[0].solution for search in searches]))
+    scales = measure_scales(formulation, estimate, np.vstack(states), np.vstack(controls), durations)
+    needed = []
+    for search in searches:
+        search.sizes = size_vector(formulation, scales)
+        needed.append(best.grid.knots if (best := search.best()) else formulation.knots)
+    return int(np.quantile(needed, GRID_COVER, method="higher")), scales

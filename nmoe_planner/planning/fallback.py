@@ -1,0 +1,120 @@
+"""Answering the requests that the compiled path leaves open, and saying why when there is no plan."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nmoe_planner.arrays import Array
+from nmoe_planner.ocp import Obstacles
+from nmoe_planner.ocp.scales import Scales
+from nmoe_planner.planning.attempts import Attempt, SearchRecord
+from nmoe_planner.planning.crowd import Crowd
+from nmoe_planner.planning.engine import Engine
+from nmoe_planner.planning.plan import Plan, Status
+from nmoe_planner.planning.screening import explain, rest_is_best
+from nmoe_planner.planning.search import SET_UP_SECONDS, Search
+from nmoe_planner.solvers.newton import COLD, POLISH
+
+CROWDED_RESTARTS = 6  # with more obstacles seated than were compiled for, each restart is dear
+
+
+class Fallback:
+    def __init__(self, engine: Engine, scales: Scales, sizes: Array, measured: bool) -> None:
+        """Unless the scales were `measured` on solutions, each request first measures its own."""
+        self._engine, self._scales, self._sizes, self._measured = engine, scales, sizes, measured
+        self._rests = rest_is_best(engine.formulation, scales)
+        self._wider: dict[int, Engine] = {}
+
+    def plan(
+        self, crowd: Crowd, obstacles: Obstacles, tried: list[Attempt], trusted: bool, guess: Array | None, until: float
+    ) -> Plan:
+        """`tried` are the model's attempts. If they are `trusted`, a certified one makes restarts needless."""
+        engine, formulation = self._engine, self._engine.formulation
+        request = crowd.request(formulation)
+        search = Search(engine, request, self._scales, self._sizes, until, crowd.seated)
+
+        def answer(attempt: Attempt | None, status: Status, message: str) -> Plan:
+            record = SearchRecord(search.attempts, attempt, request[formulation.request["parameters"]])
+            ends = (attempt.cost, float(attempt.solution[0])) if attempt and status is Status.CERTIFIED else ()
+            return Plan(formulation, request, obstacles, record, *ends, status=status, message=message)  # type: ignore[misc]
+
+        checker = self._engine_for(1) if len(obstacles) else engine
+        for numbers, batch in crowd.batches(np.append(crowd.seated, crowd.standing), checker):
+            in_bounds, arrived, excesses = checker.screen(batch, self._sizes)
+            if not in_bounds:
+                return answer(None, *explain(checker.formulation, excesses, numbers))
+
+        best = search.at_rest() if arrived and self._rests else None
+        if not best:
+            search.attempts += tried
+            best = self._first_best(search, trusted, guess)
+        while best and not self._clears(search, crowd, best, checker):
+            best, search = self._bend(search, crowd, best)
+        if best:
+            return answer(best, Status.CERTIFIED, "certified")
+        closest = search.closest()
+        return answer(closest, *_why_not(search, closest))
+
+    def _first_best(self, search: Search, trusted: bool, guess: Array | None) -> Attempt | None:
+        if guess is not None and not search.refine("guess", search.engine.grid, guess, POLISH).converged:
+            search.refine("guess", search.engine.grid, guess, COLD)
+        if trusted:
+            if best := search.best():
+                return best
+            for attempt in [each for each in search.attempts if not each.converged and search.has_time()]:
+                search.refine(attempt.source, attempt.grid, attempt.guess, COLD)
+        if not self._measured:
+            search.calibrate()
+        search.restart()
+        return search.best()
+
+    def _clears(self, search: Search, crowd: Crowd, attempt: Attempt, checker: Engine) -> bool:
+        """Add the standing obstacles to an attempt's certificate."""
+        assert attempt.certificate
+        clearances = []
+        for batch in crowd.batches(crowd.standing, checker) if len(crowd.standing) else ():
+            if not search.has_time():
+                attempt.certificate = None
+                return False
+            clearances += crowd.check(checker, attempt, search.sizes, batch)
+        attempt.certificate = replace(attempt.certificate, checks=(*attempt.certificate.checks, *clearances))
+        return attempt.certificate.ok
+
+    def _bend(self, search: Search, crowd: Crowd, attempt: Attempt) -> tuple[Attempt | None, Search]:
+        """Solve again, with seats for the obstacles that an attempt hit."""
+        if not attempt.certificate or not crowd.admit(attempt.certificate.checks[-len(crowd.standing) :]):
+            return None, search
+        if not search.has_time(0 if _seats(len(crowd.seated)) in self._wider else SET_UP_SECONDS["engine"]):
+            return None, search
+        engine = self._engine_for(len(crowd.seated))
+        wider = Search(
+            engine, crowd.request(engine.formulation), search.scales, search.sizes, search.until, crowd.seated
+        )
+        wider.refine("more obstacles", engine.grid_of(attempt.grid.knots), attempt.solution, COLD)
+        wider.restart(CROWDED_RESTARTS, enough=1)
+        return wider.best(), wider
+
+    def _engine_for(self, seated: int) -> Engine:
+        """An engine with enough slots. A wider one than the problem declares is not compiled, so it is slower."""
+        if seated <= self._engine.formulation.slots:
+            return self._engine
+        if (slots := _seats(seated)) not in self._wider:
+            self._wider[slots] = Engine(
+                replace(self._engine.formulation, slots=slots), self._engine.grid.knots, compiled=False
+            )
+            self._wider[slots].seconds_per_stage = self._engine.seconds_per_stage * 20 * slots
+        return self._wider[slots]
+
+
+def _seats(count: int) -> int:
+    return 1 << (count - 1).bit_length()
+
+
+def _why_not(search: Search, closest: Attempt | None) -> tuple[Status, str]:
+    failures = closest.certificate.failures if closest and closest.certificate else []
+    cause = f"; in the closest attempt, {failures[0]}" if failures else ""
+    if search.interrupted:
+        return Status.TIMEOUT, f"no plan was certified before the deadline{cause}. Allow more time"
+    if closest and closest.converged:
+        return Status.REFUSED, f"no solution passed the certificate{cause}. Try more knots, or a guess"
+    return Status.INFEASIBLE, f"no solver met the constraints{cause}. Relax them, or give a guess if a plan exists"

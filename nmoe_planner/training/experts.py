@@ -1,0 +1,93 @@
+"""Fitting a gate and its experts, separately, to clustered samples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from nmoe_planner.arrays import Array
+from nmoe_planner.networks import MixtureOfExperts
+from nmoe_planner.networks.mixture import Layer
+from nmoe_planner.training.clustering import principal_axes
+from nmoe_planner.training.fitting import Perceptrons, descend, tensor
+
+GATE_BATCH, EXPERT_BATCH = 512, 96
+LEAST_INPUT_DEVIATION = 0.1
+HUBER_WIDTH = 0.02  # in scales: past this, errors count linearly, so that a stray solution pulls little
+
+
+@dataclass(frozen=True)
+class Shape:
+    gate: tuple[int, ...]  # hidden widths
+    experts: tuple[int, ...]
+    components: int  # of each cluster's trajectories
+    activation: str = "silu"
+
+
+def fit_mixture(
+    features: Array, outputs: Array, labels: Array, shape: Shape, steps: int, seed: int, tick: Callable[[], None]
+) -> MixtureOfExperts:
+    """Takes `steps` for the experts and half as many for the gate."""
+    generator = torch.Generator().manual_seed(seed)
+    gate = _fit_gate(features, labels, shape, steps // 2, generator, tick)
+    experts, decoder = _fit_experts(features, outputs, labels, shape, steps, generator, tick)
+    return MixtureOfExperts(gate, experts, decoder, shape.activation)
+
+
+def _standard(groups: list[Array]) -> tuple[Array, Array]:
+    deviations = np.array([group.std(axis=0) for group in groups])
+    return np.array([group.mean(axis=0) for group in groups]), np.maximum(deviations, LEAST_INPUT_DEVIATION)
+
+
+def _fit_gate(
+    features: Array, labels: Array, shape: Shape, steps: int, generator: torch.Generator, tick: Callable[[], None]
+) -> list[Layer]:
+    mean, deviation = _standard([features])
+    inputs, targets = tensor((features - mean) / deviation), tensor(labels)
+    gate = Perceptrons(1, (features.shape[1], *shape.gate, labels.max() + 1), generator, shape.activation)
+
+    def loss() -> torch.Tensor:
+        batch = torch.randint(len(labels), (1, GATE_BATCH), generator=generator)
+        return functional.cross_entropy(gate(inputs[batch])[0], targets[batch[0]], label_smoothing=1e-3)
+
+    descend(gate, loss, steps, tick)
+    return [(weights[0], biases[0]) for weights, biases in gate.layers(mean, deviation)]
+
+
+def _fit_experts(
+    features: Array,
+    outputs: Array,
+    labels: Array,
+    shape: Shape,
+    steps: int,
+    generator: torch.Generator,
+    tick: Callable[[], None],
+) -> tuple[list[Layer], Layer]:
+    members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+    mean, deviation = _standard([features[rows] for rows in members])
+    axes, centers, components = [], [], []
+    for rows in members:
+        own = outputs[rows]
+        own_axes, center = principal_axes(own, shape.components)
+        axes.append(own_axes.astype(np.float32))
+        centers.append(center.astype(np.float32))
+        components.append((own - centers[-1]) @ axes[-1].T)
+    # An expert's outputs are evened out part of the way, which conditions the fit without changing the loss.
+    gains = np.sqrt([each.std(axis=0) * each[:, 0].std() for each in components])[:, None]
+    order = np.concatenate(members)
+    inputs = tensor((features[order] - mean[labels[order]]) / deviation[labels[order]])
+    targets, scale = tensor(np.vstack(components)), tensor(gains)
+    counts = torch.tensor([[len(rows)] for rows in members])
+    firsts = counts.cumsum(0) - counts
+    experts = Perceptrons(len(members), (features.shape[1], *shape.experts, len(axes[0])), generator, shape.activation)
+
+    def loss() -> torch.Tensor:
+        batch = firsts + torch.randint(2**40, (len(members), EXPERT_BATCH), generator=generator) % counts
+        squares = (experts(inputs[batch]) * scale - targets[batch]).square().sum(dim=2)
+        return (squares + HUBER_WIDTH**2).sqrt().mean(dim=1).sum()
+
+    descend(experts, loss, steps, tick)
+    decoder = (np.array(axes) * gains.transpose(0, 2, 1)).astype(np.float32), np.array(centers)
+    return experts.layers(mean, deviation), decoder

@@ -1,0 +1,65 @@
+"""Perceptrons in torch, and the loop that fits them."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from nmoe_planner.arrays import Array
+from nmoe_planner.networks.mixture import LEAK, Layer
+
+PEAK_RATE = 1e-2
+ACTIVATIONS = {"silu": torch.nn.SiLU(), "leaky_relu": torch.nn.LeakyReLU(LEAK)}
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def tensor(array: Array) -> torch.Tensor:
+    return torch.as_tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=device())
+
+
+class Perceptrons(torch.nn.Module):
+    """Networks of one shape that share no weight. Running them as one batch trains each exactly as if alone."""
+
+    def __init__(self, count: int, widths: Sequence[int], generator: torch.Generator, activation: str = "silu") -> None:
+        super().__init__()
+
+        def uniform(inputs: int, *shape: int) -> torch.Tensor:
+            return (2 * torch.rand(count, *shape, generator=generator) - 1) / inputs**0.5
+
+        self.weights = torch.nn.ParameterList(uniform(inputs, inputs, outputs) for inputs, outputs in pairwise(widths))
+        self.biases = torch.nn.ParameterList(uniform(inputs, 1, outputs) for inputs, outputs in pairwise(widths))
+        self.activation = ACTIVATIONS[activation]
+        self.to(device())
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        """(count, batch, inputs) -> (count, batch, outputs)."""
+        for index, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
+            values = torch.baddbmm(biases, self.activation(values) if index else values, weights)
+        return values
+
+    def layers(self, mean: Array, deviation: Array) -> list[Layer]:
+        """The weights as arrays, with the standardising of each network's inputs folded into its first layer."""
+        layers = [
+            (w.numpy(force=True), b.numpy(force=True)[:, 0]) for w, b in zip(self.weights, self.biases, strict=True)
+        ]
+        weights = layers[0][0] / deviation[:, :, None]
+        layers[0] = weights.astype(np.float32), (layers[0][1] - (mean[:, None] @ weights)[:, 0]).astype(np.float32)
+        return layers
+
+
+def descend(network: torch.nn.Module, loss: Callable[[], torch.Tensor], steps: int, tick: Callable[[], None]) -> None:
+    """Adam, with a rate that rises and then anneals. `loss` draws its own batch."""
+    optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, PEAK_RATE, total_steps=steps, pct_start=0.05, cycle_momentum=False
+    )
+    for _ in range(steps):
+        optimiser.zero_grad()
+        loss().backward()
+        optimiser.step()
+        schedule.step()
+        tick()

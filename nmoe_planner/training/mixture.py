@@ -1,0 +1,106 @@
+"""From a dataset to a mixture of experts, with the number of experts chosen by validation."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from rich.console import Console
+from rich.progress import Progress
+
+from nmoe_planner.arrays import Array, whole_number
+from nmoe_planner.datasets import Dataset
+from nmoe_planner.networks import Model
+from nmoe_planner.networks.coding import Domain, encode
+from nmoe_planner.ocp.fingerprint import take_fingerprint
+from nmoe_planner.ocp.frames import line_clearance
+from nmoe_planner.ocp.scales import measure_scales
+from nmoe_planner.planning.engine import Engine
+from nmoe_planner.training.clustering import cluster, principal_coordinates
+from nmoe_planner.training.experts import Shape, fit_mixture
+from nmoe_planner.training.validation import Validation, validate
+
+MIN_SAMPLES = 20
+HELD_OUT, MAX_HELD_OUT = 0.1, 2000
+EXPERT_COUNTS = (1, 3, 6, 12, 24)
+SAMPLES_PER_EXPERT = 60  # at least, on average, for a count to be tried
+TRIAL_SHARE, MAX_TRIAL_STEPS = 0.25, 2500  # of the steps, spent on each count that is tried
+WORTH_MORE_EXPERTS = 0.97  # of the best price so far
+
+
+def train(
+    dataset: Dataset,
+    experts: int | None = None,
+    *,
+    width: int = 64,
+    components: int = 32,
+    steps: int | None = None,
+    seed: int = 0,
+    progress: bool = True,
+) -> Model:
+    """Cluster the trajectories, then fit the gate and the experts separately.
+
+    Without `experts`, several counts are fitted briefly, and the one kept is that with which the planner does
+    best on held-out samples. Each network has two hidden layers of `width` units, and each expert predicts
+    `components` principal components. `steps` defaults to a number that grows with the dataset.
+    """
+    if not isinstance(dataset, Dataset):
+        raise ValueError(f"dataset must be a Dataset, from generate or Dataset.load, not {dataset!r:.80}")
+    if len(dataset.solved) < MIN_SAMPLES:
+        raise ValueError(f"the dataset has {len(dataset.solved)} solved samples, but training needs {MIN_SAMPLES}")
+    hidden = (whole_number("width", width, 1, 4096),) * 2
+    shape = Shape(hidden, hidden, whole_number("components", components, 1, 4096))
+    usual_steps = int(np.clip(100 * len(dataset.solved) ** 0.5, 1000, 30_000))
+    steps = whole_number("steps", usual_steps if steps is None else steps, 200, 10**8)
+    trainer = _Trainer(dataset, shape, whole_number("seed", seed, 0, 2**32 - 1))
+    if experts is None:
+        counts = [count for count in EXPERT_COUNTS if count == 1 or count * SAMPLES_PER_EXPERT <= trainer.samples]
+    else:
+        counts = [whole_number("experts", experts, 1, min(trainer.samples, 256))]
+    trial_steps = int(np.clip(TRIAL_SHARE * steps, 200, MAX_TRIAL_STEPS)) if len(counts) > 1 else 0
+
+    with Progress(console=Console(stderr=True), disable=not progress) as bar:
+        task = bar.add_task("training", total=1.5 * (steps + trial_steps * len(counts)))
+        trials = {
+            count: trainer.fit(count, trial_steps, lambda: bar.advance(task))[1] for count in counts if trial_steps
+        }
+        chosen = counts[0]
+        for count, trial in trials.items():
+            chosen = count if trial.price < WORTH_MORE_EXPERTS * trials[chosen].price else chosen
+        model, validation = trainer.fit(chosen, steps, lambda: bar.advance(task))
+        bar.update(task, description="trained", completed=bar.tasks[0].total)
+    record = {"samples": trainer.samples, "steps": steps, "seed": seed, "validation": validation._asdict()}
+    return replace(model, training={**record, "trials": {str(n): trial._asdict() for n, trial in trials.items()}})
+
+
+class _Trainer:
+    """A dataset, split and encoded once for all the fits."""
+
+    def __init__(self, dataset: Dataset, shape: Shape, seed: int) -> None:
+        formulation, grid = dataset.problem.formulation, dataset.grid
+        shuffled = np.random.default_rng(seed).permutation(dataset.solved)
+        self._held, fitted = np.split(shuffled, [min(int(HELD_OUT * len(shuffled)), MAX_HELD_OUT)])
+        self._dataset, self._shape, self._seed, self.samples = dataset, shape, seed, len(fitted)
+        requests = dataset.requests[shuffled]
+        self._domain = Domain(requests.min(axis=0), requests.max(axis=0), _reach(dataset, requests))
+        durations, states, controls = grid.unpack(dataset.solutions[shuffled[: 10 * MAX_HELD_OUT]].astype(float))
+        self._scales = measure_scales(formulation, dataset.scales, np.vstack(states), np.vstack(controls), durations)
+        self._features = self._domain.features(requests[len(self._held) :])
+        self._outputs = encode(dataset.solutions[fitted], grid, self._scales)
+        self._coordinates, self._engine = principal_coordinates(self._outputs), Engine(formulation, grid.knots)
+
+    def fit(self, experts: int, steps: int, tick: Callable[[], None]) -> tuple[Model, Validation]:
+        dataset, labels = self._dataset, cluster(self._coordinates, experts, self._seed)
+        network = fit_mixture(self._features, self._outputs, labels, self._shape, steps, self._seed, tick)
+        fingerprint = take_fingerprint(dataset.problem.formulation, self._scales)
+        model = Model(network, fingerprint, dataset.grid.knots, self._scales, self._domain)
+        return model, validate(model, self._engine, dataset.requests[self._held], dataset.costs[self._held])
+
+
+def _reach(dataset: Dataset, requests: Array) -> float:
+    """How far from the straight line the obstacles of a dataset get; at least as far as touching it."""
+    formulation, reach = dataset.problem.formulation, 0.0
+    sample = requests[: 10 * MAX_HELD_OUT].T
+    for slot in np.split(sample[formulation.request["obstacles"]], formulation.slots) if formulation.slots else ():
+        distances = line_clearance(formulation)(sample, slot).full()
+        reach = float(distances.max(where=np.isfinite(distances), initial=reach))
+    return reach
