@@ -9,6 +9,7 @@ import numpy as np
 from nmoe_planner.arrays import Array, finite_array
 from nmoe_planner.ocp import Formulation
 from nmoe_planner.ocp.requests import RequestReader
+from nmoe_planner.planning import Plan
 from nmoe_planner.trajectory import Trajectory
 
 
@@ -57,14 +58,14 @@ class Arguments:
             np.where(request[layout["wanted"]], request[layout["goal"]], np.nan),
         )
 
-    def course(self, given: Any, parameters: Any, goal: Any) -> tuple[Trajectory, Array, Array]:
+    def course(self, given: Trajectory | Plan, parameters: Any, goal: Any) -> tuple[Trajectory, Array, Array]:
         """The trajectory, its parameters and its goal. A plan brings its own, which the arguments override."""
         formulation = self._formulation
         if isinstance(given, Trajectory):
             trajectory, planned, target = given, None, np.full(len(formulation.states), np.nan)
-        elif not hasattr(given, "ok"):
+        elif not isinstance(given, Plan):
             raise ValueError(f"trajectory must be a Trajectory or a Plan, not {given!r:.80}")
-        elif not given.ok:
+        elif given.trajectory is None:
             raise ValueError(f"a plan that is not ok cannot be followed; hold the state instead. {given.message}")
         else:
             trajectory, planned, target = given.trajectory, given.parameters, given.goal

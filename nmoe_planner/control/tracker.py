@@ -21,6 +21,7 @@ from nmoe_planner.control.scan import Scan
 from nmoe_planner.control.weights import TOLERATED_ERROR, read_weights
 from nmoe_planner.ocp import Problem
 from nmoe_planner.ocp.scales import estimate_scales
+from nmoe_planner.planning import Plan
 from nmoe_planner.trajectory import Trajectory
 
 SHORTEST_PERIOD = 1e-9  # seconds
@@ -87,7 +88,7 @@ class Tracker:
             raise RuntimeError("the tracker has nothing to track yet: call follow or hold first")
         return self._schedule
 
-    def follow(self, trajectory: Any, parameters: Any = None, goal: Any = None) -> None:
+    def follow(self, trajectory: Trajectory | Plan, parameters: Any = None, goal: Any = None) -> None:
         """Track a Trajectory or a certified Plan from now on. After an error, the earlier one stays in force.
 
         Afterwards the tracker keeps the equilibrium nearest to `goal`: a plan's own, or else the trajectory's end.

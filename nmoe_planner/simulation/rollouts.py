@@ -15,6 +15,7 @@ from nmoe_planner.control.arguments import read_number
 from nmoe_planner.control.kernels import difference, plant_kernels, tracking_kernels
 from nmoe_planner.control.scan import Scan
 from nmoe_planner.ocp import Formulation, Obstacles
+from nmoe_planner.planning import Plan
 from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps
 from nmoe_planner.trajectory import Trajectory
 
@@ -46,7 +47,7 @@ class Rollout:
 
 def rollout(
     tracker: Tracker,
-    trajectory: Any,
+    trajectory: Trajectory | Plan,
     *,
     start: Any = None,
     goal: Any = None,
@@ -65,7 +66,7 @@ def rollout(
     formulation, arguments, period = tracker.formulation, tracker.arguments, tracker.period
     path, believed, target = arguments.course(trajectory, parameters, goal)
     first, bare = path.state_points[0, 0], isinstance(trajectory, Trajectory)
-    if obstacles is None and not bare:
+    if obstacles is None and isinstance(trajectory, Plan):
         obstacles = trajectory.obstacles
     given, asked = arguments.ends(first if start is None else start, goal if bare else {}, believed, obstacles)
     first, target = np.where(np.isnan(given), first, given), asked if bare else target

@@ -1,12 +1,11 @@
 import subprocess
 import sys
 from math import pi, tau
-from types import SimpleNamespace
 
 import casadi as ca
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad, solve_ivp
 from scipy.linalg import solve_discrete_are
@@ -14,9 +13,10 @@ from scipy.linalg import solve_discrete_are
 from nmoe_planner import Problem, Trajectory, problems
 from nmoe_planner.control import Tracker
 from nmoe_planner.control.rest import DESIGN_TICKS
+from nmoe_planner.planning import Plan, Status
 from nmoe_planner.simulation import Plant
 
-quick = settings(max_examples=40, deadline=None, derandomize=True)
+REFUSAL = Plan(None, None, None, None, status=Status.REFUSED, message="Blocked.")
 HOVER = 0.5 * 9.81 / 4
 
 
@@ -85,7 +85,6 @@ def test_gains_of_a_time_varying_system_follow_the_riccati_differential_equation
         assert gain_at(tracker, time)[0, 0] == pytest.approx((1 + time) * cost, rel=0.01)
 
 
-@quick
 @given(seed=st.integers(0, 999), degree=st.integers(0, 5), time=st.floats(0, 0.99))
 def test_on_the_reference_the_command_is_the_mean_control_over_the_period_ahead(trackers, seed, degree, time):
     rng, tracker = np.random.default_rng(seed), trackers["cart"]
@@ -115,7 +114,6 @@ def test_the_same_problem_in_other_units_tracks_the_same(unit):
     assert motions[0][-1] == pytest.approx([0, 0], abs=1e-2)
 
 
-@quick
 @given(turns=st.integers(-50, 50), offset=st.floats(-3, 3))
 def test_whole_turns_do_not_change_the_command(trackers, turns, offset):
     tracker = trackers["pendulum"]
@@ -133,6 +131,11 @@ def test_after_a_trajectory_of_no_duration_the_pendulum_is_balanced(trackers):
 def test_a_prediction_that_misses_ends_at_the_goal_by_the_short_way(trackers):
     trackers["pendulum"].follow(staying([3 * pi - 0.1, 0.05], [0], 1), goal=[pi, 0])
     assert trackers["pendulum"].reference(1) == pytest.approx([3 * pi, 0])
+
+
+def test_a_goal_of_a_plan_may_have_free_entries(trackers):
+    trackers["vehicle"].follow(staying([1, 2, 3, 0], [0, 0], 1), goal=np.array([1.5, np.nan, np.nan, 0]))
+    assert trackers["vehicle"].reference(1) == pytest.approx([1.5, 2, 3, 0])
 
 
 def test_a_drone_hovers_on_a_quarter_of_its_weight_a_rotor(trackers):
@@ -160,7 +163,6 @@ def test_a_vehicle_brakes_in_a_straight_line_and_stays(trackers, heading):
     assert np.hypot(*(states[-1, :2] - [1, 2])) < 3
 
 
-@quick
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False) | st.floats(-5, 5), min_size=24, max_size=24))
 def test_holding_gives_a_command_within_limits_from_any_state(trackers, values):
     trackers["drone1"].hold(values[:12])
@@ -216,7 +218,7 @@ def test_bad_settings_are_named(keywords, message):
         (lambda tracker: tracker.control(np.nan, [1, 0]), "time holds NaN"),
         (lambda tracker: tracker.hold([np.inf, 0]), "state holds NaN"),
         (lambda tracker: tracker.follow(None), "a Trajectory or a Plan"),
-        (lambda tracker: tracker.follow(SimpleNamespace(ok=False, message="Blocked.")), "not ok.*Blocked"),
+        (lambda tracker: tracker.follow(REFUSAL), "not ok.*Blocked"),
         (lambda tracker: tracker.follow(staying([0, 0, 0], [0], 1)), "has 3 states"),
         (lambda tracker: tracker.follow(glide(), {"weight": 1}), "'weight' is unknown"),
     ],

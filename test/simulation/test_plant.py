@@ -1,7 +1,7 @@
 import casadi as ca
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
@@ -40,7 +40,6 @@ def test_actuators_saturate_and_then_apply_their_gain(tank):
     assert plant.state == pytest.approx([2.2])
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
 @given(delay=st.floats(0, 1))
 def test_a_change_of_command_acts_after_the_delay(tank, delay):
     plant = Plant(tank, [0], disturbances=Disturbances(delay=delay))

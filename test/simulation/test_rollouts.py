@@ -5,6 +5,7 @@ import pytest
 
 from nmoe_planner import Obstacles, Problem, Trajectory, problems
 from nmoe_planner.control import Tracker
+from nmoe_planner.ocp.requests import draw_requests
 from nmoe_planner.simulation import Disturbances, Plant, rollout
 
 CROSSING = Trajectory([0, 2], [[[-1, 0], [1, 0]]], [[[1, 0]]])
@@ -99,3 +100,22 @@ def test_a_rollout_that_diverges_fails():
 def test_bad_input_is_named(puck, keywords, message):
     with pytest.raises(ValueError, match=message):
         rollout(puck, CROSSING, **keywords)
+
+
+@pytest.mark.parametrize("name", ["pendulum", "vehicle"])
+def test_shipped_plans_arrive_despite_noise_and_a_wrong_gain(planners, name):
+    planner = planners(name)
+    tracker = Tracker(planner.problem)
+    for seed, request in enumerate(draw_requests(planner.problem, 40, np.random.default_rng(0))):
+        plan = planner.plan(**request)
+        assert rollout(tracker, plan).final_error < 0.02
+        for gain in (0.95, 1.05):
+            assert rollout(tracker, plan, disturbances=Disturbances(noise=0.01, gain=gain), seed=seed).succeeded
+
+
+def test_a_plan_brings_its_own_goal(planners):
+    planner = planners("vehicle")
+    plan = planner.plan(start=[4, 7, -2.4, 0], goal={"x": -3, "y": 2, "v": 0})
+    result = rollout(Tracker(planner.problem), plan)
+    assert result.states[-1, [0, 1, 3]] == pytest.approx([-3, 2, 0], abs=0.02)
+    assert result.error[2] == 0 and result.succeeded
