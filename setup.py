@@ -19,7 +19,11 @@ setup(
     maintainer_email="maintainers@users.noreply.nmoeplanner.example",
     license="Apache-2.0",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={f"{NAME}.catalog": ["models/*.safetensors"], f"{NAME}.report": ["*.html", "*.css", "*.js"]},
+    package_data={
+        f"{NAME}.codegen": ["*.h"],
+        f"{NAME}.catalog": ["models/*.safetensors"],
+        f"{NAME}.report": ["*.html", "*.css", "*.js"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -1,6 +1,7 @@
 """Compiling functions into a shared library, cached per user by content."""
 
 import hashlib
+import inspect
 import logging
 import os
 import shlex
@@ -14,11 +15,23 @@ from pathlib import Path
 import casadi as ca
 import platformdirs
 
+from nmoe_planner.codegen import tuning
 from nmoe_planner.files import write_atomically
 
 log = logging.getLogger(__name__)
 
-FLAGS = ("-O1", "-march=native", "-fno-math-errno", "-fPIC", "-shared")
+# Higher levels compile many times slower and gain nothing on straight-line code; the second flag fuses multiply-adds.
+FLAGS = (
+    "-O1",
+    "-fexpensive-optimizations",
+    "-march=native",
+    "-fno-math-errno",
+    "-fvisibility=hidden",
+    "-DGCC_HASCLASSVISIBILITY",
+    "-fPIC",
+    "-shared",
+)
+_TUNING = tuning.RUNTIME + inspect.getsource(tuning)  # a change to either makes new builds
 
 
 def cache_folder() -> Path:
@@ -31,15 +44,15 @@ def compile_functions(functions: Sequence[ca.Function]) -> dict[str, ca.Function
     if not shutil.which(compiler[0]):
         log.warning("no C compiler (%s) was found, so planning runs about 20 times slower", compiler[0])
         return {function.name(): function for function in functions}
-    generator = ca.CodeGenerator("functions.c", {"verbose": False})
+    generator = ca.CodeGenerator("functions.c")
     for function in functions:
         generator.add(function)
     source = generator.dump()
-    digest = hashlib.sha256(f"{_target(compiler)}{FLAGS}{source}".encode()).hexdigest()[:32]
+    digest = hashlib.sha256(f"{_target(compiler)}{FLAGS}{_TUNING}{source}".encode()).hexdigest()[:32]
     library = cache_folder() / f"{digest}.so"
     if not library.exists():
         log.info("compiling %s, once", functions[0].name())
-        write_atomically(library, _build(compiler, source))
+        write_atomically(library, _build(compiler, tuning.tune(source, functions)))
     importer = ca.Importer(str(library), "dll")
     return {function.name(): ca.external(function.name(), importer) for function in functions}
 

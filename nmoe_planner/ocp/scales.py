@@ -14,6 +14,7 @@ from nmoe_planner.ocp.formulation import Formulation
 
 PROBES = 48  # points at which slopes are sampled
 BALANCING_PASSES = 40
+OUTLYING = 0.005  # the share of measured values, at each end, that sets no scale
 LEAST_SHARE = 0.02  # of its estimate: the scale of a variable that the measured solutions hardly move
 
 
@@ -57,7 +58,7 @@ def measure_scales(
     formulation: Formulation, estimate: Scales, states: Array, controls: Array, durations: Array
 ) -> Scales:
     """Scales from solutions, whose states and controls are rows. A declared `scale` stands."""
-    low, high = (np.concatenate([end(states, axis=0), end(controls, axis=0)]) for end in (np.min, np.max))
+    low, high = np.hstack([np.quantile(rows, [OUTLYING, 1 - OUTLYING], axis=0) for rows in (states, controls)])
     spread = np.maximum((high - low) / 2, LEAST_SHARE * estimate.spread)
     chosen = [variable.scale for variable in formulation.states + formulation.controls]
     spread = np.array([scale or measured for scale, measured in zip(chosen, spread, strict=True)])
