@@ -45,8 +45,10 @@ def stack(parts: Sequence[ca.SX]) -> ca.SX:
 
 
 class Declaration:
-    def __init__(self, name: str, knots: int, span: Range | None) -> None:
-        self.name, self.knots, self.span = name, knots, span
+    def __init__(self, name: str, knots: int, span: Range | None, drift: float | None) -> None:
+        self.name, self.knots, self.span, self.drift = name, knots, span, drift
+        self.guess: dict[str, ca.SX] = {}
+        self.guessed_duration: float | None = None
         self.time, self.duration = ca.SX.sym("time"), ca.SX.sym("duration")
         self.states: list[Declared] = []
         self.controls: list[Declared] = []

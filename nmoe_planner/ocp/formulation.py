@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import nan
 
 import casadi as ca
+import numpy as np
 
+from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Layout
 from nmoe_planner.ocp.constraints import Constraint, limit_constraints
 from nmoe_planner.ocp.declaration import ALONG_PATH, CONSTANT, Declaration, stack
@@ -32,6 +35,7 @@ class Formulation:
     knots: int
     fixed_duration: float | None
     duration_range: Range | None
+    drift: float | None  # allowed in every state, in place of a share of its scale
     states: tuple[Variable, ...]
     controls: tuple[Variable, ...]
     parameters: tuple[Variable, ...]
@@ -45,6 +49,8 @@ class Formulation:
     end_inequalities: Margins  # (final x, c) -> at least zero
     end_equalities: Margins  # (final x, c) -> zero; the goal is not among them
     symmetries: tuple[ca.Function, ...]  # (x, u, start, goal, p, obstacles) -> x, u in the new frame
+    guess: ca.Function | None  # (t, c) -> a first guess of x and u; NaN where there is none
+    guessed_duration: float | None
     position: ca.Function | None  # (x, p) -> 2 or 3 coordinates
     heading: ca.Function | None  # (x, p) -> radians anticlockwise from the x axis
     outline: ca.Function | None  # (x, p) -> points to draw, one a column
@@ -60,6 +66,10 @@ class Formulation:
     @property
     def parameter_names(self) -> tuple[str, ...]:
         return tuple(parameter.name for parameter in self.parameters)
+
+    def limits(self, parameters: Array) -> Array:
+        """The lower limits of the states and then the controls, and their upper limits."""
+        return np.hstack([ca.horzcat(*each(parameters)).full().T for each in (self.state_limits, self.control_limits)])
 
     @cached_property
     def dimension(self) -> int:
@@ -116,9 +126,10 @@ def formulate(declared: Declaration) -> Formulation:
         expression = getattr(declared, name)
         return None if expression is None else function(name, [x, p], expression)
 
+    variables = declared.states + declared.controls
     bounds = [
         constraint
-        for entry in declared.states + declared.controls
+        for entry in variables
         for constraint in limit_constraints(entry.variable.name, entry.symbol, *entry.planned_limits)
     ]
     span, ends = declared.span, declared.ends
@@ -126,11 +137,15 @@ def formulate(declared: Declaration) -> Formulation:
     if span and fixed is None:
         ends = ends + limit_constraints("duration", declared.duration, ca.SX(span[0]), ca.SX(span[1]))
     rates = stack([declared.rates[entry.variable.name] for entry in declared.states])
+    guess = stack([declared.guess.get(entry.variable.name, ca.SX(nan)) for entry in variables])
     return Formulation(
         name=declared.name,
         knots=declared.knots,
         fixed_duration=fixed,
         duration_range=span,
+        drift=declared.drift,
+        guess=function("guess", [t, c], guess) if declared.guess else None,
+        guessed_duration=declared.guessed_duration,
         states=tuple(entry.variable for entry in declared.states),
         controls=tuple(entry.variable for entry in declared.controls),
         parameters=tuple(entry.variable for entry in declared.parameters),

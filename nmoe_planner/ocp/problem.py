@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from nmoe_planner.arrays import finite_array, whole_number
 from nmoe_planner.ocp.constraints import read_constraints
-from nmoe_planner.ocp.declaration import Declaration, Declared
+from nmoe_planner.ocp.declaration import CONSTANT, Declaration, Declared
 from nmoe_planner.ocp.formulation import Formulation, formulate
 from nmoe_planner.ocp.variables import Variable, column, entry_names, read_limits, read_ranges
 
@@ -29,10 +29,18 @@ class Problem:
     """An optimal control problem, written once for the solvers, the networks, the certificate and the tracker.
 
     `knots` is the size of the time grid, which grows where a plan needs it. `duration` fixes the final time,
-    or as a pair bounds it; without it the final time is free.
+    or as a pair bounds it; without it the final time is free. `drift` is how far a state may stray from a plan
+    whose controls are followed open loop for an eighth of it; by default that is a share of each state's scale.
     """
 
-    def __init__(self, name: str, knots: int = 41, duration: float | tuple[float, float] | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        knots: int = 41,
+        duration: float | tuple[float, float] | None = None,
+        *,
+        drift: float | None = None,
+    ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise ValueError(f"name must be some text, not {name!r}")
         (span,) = read_ranges("duration", duration, 1)
@@ -40,7 +48,7 @@ class Problem:
             raise ValueError(f"duration must be positive, not {duration!r}")
         self.name = name
         self.draw: Sampler | None = None
-        self._declared = Declaration(name, whole_number("knots", knots, 2, MAX_KNOTS), span)
+        self._declared = Declaration(name, whole_number("knots", knots, 2, MAX_KNOTS), span, _positive("drift", drift))
         self._formulation: Formulation | None = None
         self.time = self._declared.time
         self.duration = self._declared.duration
@@ -74,7 +82,7 @@ class Problem:
         """
         names = self._new_names(name, size)
         starts, goals = read_ranges(f"start of {name}", start, size), read_ranges(f"goal of {name}", goal, size)
-        scale = _scale(name, scale)
+        scale = _positive(f"scale of {name}", scale)
         variables = [Variable(*entry, wraps, scale) for entry in zip(names, starts, goals, strict=True)]
         return self._add(self._editing.states, variables, limits)
 
@@ -87,7 +95,7 @@ class Problem:
         """
         if not isinstance(reserve, Real) or not 0 <= float(reserve) < 1:
             raise ValueError(f"reserve of {name} must be a share from 0 to under 1, not {reserve!r}")
-        scale = _scale(name, scale)
+        scale = _positive(f"scale of {name}", scale)
         variables = [Variable(entry, scale=scale, reserve=float(reserve)) for entry in self._new_names(name, size)]
         return self._add(self._editing.controls, variables, limits)
 
@@ -177,6 +185,17 @@ class Problem:
         """
         self._editing.add_symmetry(images)
 
+    def guess(self, duration: float | None = None, **values: Any) -> None:
+        """Give the solvers a first guess: a duration, and any states and controls by name.
+
+        Each is a number or an expression of time, the duration, parameters, `at_start` and `at_goal`.
+        """
+        declared = self._editing
+        declared.guessed_duration = _positive("the guessed duration", duration) or declared.guessed_duration
+        for entry, value in declared.by_entry("guess", values, declared.states + declared.controls).items():
+            declared.require(f"the guess of {entry}", value, "time", *CONSTANT)
+            declared.guess[entry] = value
+
     def sampler(self, draw: Sampler) -> None:
         """Draw requests with `draw(rng)`, which returns keywords of `plan`; what it omits is drawn uniformly."""
         if not callable(draw):
@@ -208,12 +227,12 @@ class Problem:
         return ca.vertcat(*(entry.symbol for entry in entries))
 
 
-def _scale(name: str, value: float | None) -> float | None:
+def _positive(label: str, value: float | None) -> float | None:
     if value is None:
         return None
-    size = finite_array(f"scale of {name}", value)
+    size = finite_array(label, value)
     if size.shape or size <= 0:
-        raise ValueError(f"scale of {name} must be one positive number, not {value!r}")
+        raise ValueError(f"{label} must be one positive number, not {value!r}")
     return float(size)
 
 

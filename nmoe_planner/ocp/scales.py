@@ -37,9 +37,10 @@ class Scales:
 def estimate_scales(formulation: Formulation, request: Array | None = None) -> Scales:
     """Scales from the declared ranges, with the rest chosen to balance the terms of the dynamics and the cost."""
     center, known = _declared(formulation, request)
-    span = formulation.duration_range
-    known = np.append(known, [np.mean(span) if span else np.nan, np.nan])  # then the duration and the cost
-    count, given = len(known), ~np.isnan(known)
+    known = np.append(
+        known, [formulation.fixed_duration or formulation.guessed_duration or np.nan, np.nan]
+    )  # then the duration and the cost
+    given = ~np.isnan(known)
     # Where nothing ties a variable down, it leans on its one declared value, or else on 1.
     hint = np.append(np.abs(center), [0, 0])
     prior = np.log(np.where(given, known, np.where(hint > 0, hint, 1)))
@@ -51,7 +52,7 @@ def estimate_scales(formulation: Formulation, request: Array | None = None) -> S
         system, target = np.vstack([terms, np.diag(trust)]), np.concatenate([sizes, trust * prior])
         logs = (logs + np.linalg.lstsq(system, target, rcond=None)[0]) / 2  # slopes grow with the scales, so damp
     sizes = np.where(given, known, np.exp(logs))
-    return Scales(center, sizes[: count - 2], float(sizes[-2]))
+    return Scales(center, sizes[:-2], float(np.clip(sizes[-2], *(formulation.duration_range or (0, np.inf)))))
 
 
 def measure_scales(
@@ -94,9 +95,7 @@ def _parameters(formulation: Formulation, request: Array | None) -> Array:
 def _declared(formulation: Formulation, request: Array | None) -> tuple[Array, Array]:
     """The centre of each state and control, and its spread or NaN."""
     layout, parameters = formulation.request, _parameters(formulation, request)
-    limits = np.vstack(
-        [ca.horzcat(*f(parameters)).full() for f in (formulation.state_limits, formulation.control_limits)]
-    )
+    limits = formulation.limits(parameters).T
     centers, spreads = [], []
     for index, variable in enumerate(formulation.states + formulation.controls):
         ends = [*(variable.start or ()), *(variable.goal or ())]

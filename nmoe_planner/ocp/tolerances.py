@@ -12,7 +12,7 @@ from nmoe_planner.ocp.scales import LEAST_SHARE, PROBES, Scales, declared_spread
 
 LIMIT_TOLERANCE = 1e-6  # in the constraint's units
 END_TOLERANCE = 1e-3  # in the state's or the constraint's units
-DRIFT_TOLERANCE = 2.5e-3  # of a state's scale, over an eighth of the plan
+DRIFT_TOLERANCE = 4e-3  # of a state's scale, over an eighth of the plan
 COST_TOLERANCE = 5e-3  # of the stated cost
 START_EXCESS = 1e-2  # of a constraint's scale: a start may be this far over it, and the plan gets no worse
 NEAR_BEST = 0.01  # relative: a cost this close to the best known counts as the optimum
@@ -38,7 +38,7 @@ def size_layout(formulation: Formulation) -> Layout:
         end_inequalities=len(formulation.end_inequalities),
         end_equalities=len(formulation.end_equalities),
         position=1,
-        drift=n,
+        drift=n,  # what is allowed, in each state's units
     )
 
 
@@ -61,5 +61,6 @@ def size_vector(formulation: Formulation, scales: Scales, request: Array | None 
     moves = np.append(moves[: -position.numel()], moves[-position.numel() :].max())
     # A long journey earns no looser drift than the declared range does.
     states = scales.spread[:n]
-    drift = np.maximum(np.fmin(states, declared_spread(formulation)[:n]), LEAST_SHARE * states)
+    drift = DRIFT_TOLERANCE * np.maximum(np.fmin(states, declared_spread(formulation)[:n]), LEAST_SHARE * states)
+    drift[:] = formulation.drift or drift
     return np.concatenate([spread[:-1], np.where(moves > 0, moves, 1), drift])

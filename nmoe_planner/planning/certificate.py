@@ -195,7 +195,7 @@ def _verdict(formulation: Formulation) -> ca.Function:
             checks(margins, duration, allowance)
             for margins, allowance in end_checks(formulation, last, constants, sizes)
         ),
-        checks(-drift, moment, tol.DRIFT_TOLERANCE * size["drift"]),
+        checks(-drift, moment, size["drift"]),
         checks(-cost_error, duration, tol.COST_TOLERANCE * ca.fmax(ca.fabs(stated), 1e-4 * size["cost"])),
     )
     inputs = [ca.vec(worst), allowances, followed, last, stated, constants, request, sizes]

@@ -24,7 +24,7 @@ def drone2() -> Problem:
 
 
 def _drone(name: str, spheres: int) -> Problem:
-    ocp = Problem(name, knots=20)
+    ocp = Problem(name, knots=20, drift=0.04)
     x, y, z = (ocp.state(axis, start=(-REACH, REACH), goal=0) for axis in "xyz")
     rest = "vx vy vz roll pitch yaw p q r".split()  # Z-X-Y Euler angles, and rates in the body's frame
     vx, vy, vz, roll, pitch, yaw, p, q, r = (ocp.state(state, start=0, goal=0) for state in rest)

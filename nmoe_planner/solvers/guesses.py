@@ -12,13 +12,13 @@ DURATION_FACTORS = (0.5, 4.0)  # of its scale; a guess that is too slow converge
 
 
 def straight_guess(grid: Grid, request: Array, scales: Scales) -> Array:
-    """A straight line from the start to the nearest winding of the goal, with the controls at their centres."""
-    n = len(grid.formulation.states)
-    return _guess(grid, request, scales, scales.duration, np.zeros(n), np.zeros((grid.knots, len(scales.spread))))
+    """The problem's own guess; elsewhere a straight line to the goal's nearest winding, with controls at their centres."""
+    n, duration = len(grid.formulation.states), grid.formulation.guessed_duration or scales.duration
+    return _guess(grid, request, scales, duration, np.zeros(n), np.zeros((grid.knots, len(scales.spread))))
 
 
 def random_guess(grid: Grid, request: Array, scales: Scales, rng: np.random.Generator) -> Array:
-    """A line with a smooth random detour, random controls, a random winding and a log-uniform duration."""
+    """The straight guess with a smooth random detour, random controls, a random winding and a log-uniform duration."""
     n, orders = len(grid.formulation.states), np.arange(1, WAVES + 1)
     duration = scales.duration * np.exp(rng.uniform(*np.log(DURATION_FACTORS)))
     turns = rng.choice([-1, 0, 0, 1], n)
@@ -32,13 +32,13 @@ def _guess(grid: Grid, request: Array, scales: Scales, duration: float, turns: A
     formulation = grid.formulation
     start, started, goal, wanted, parameters, _ = (request[part] for part in formulation.request.slices.values())
     n, wraps = len(start), np.array([state.wraps for state in formulation.states])
+    duration = np.clip(duration, *(formulation.duration_range or (0, np.inf)))
     first = np.where(started, start, np.where(wanted, goal, scales.center[:n]))
     change = np.where(wanted, goal - first, 0)
     change += 2 * np.pi * wraps * wanted * (turns - np.round(change / (2 * np.pi)))
-    states = first + np.outer(grid.fractions, change) + detour[:, :n]
-    controls = scales.center[n:] + detour[:-1, n:]
-    states = np.clip(states, *(side.full().T for side in formulation.state_limits(parameters)))
-    controls = np.clip(controls, *(side.full().T for side in formulation.control_limits(parameters)))
-    return np.concatenate(
-        [[np.clip(duration, *(formulation.duration_range or (0, np.inf)))], states.ravel(), controls.ravel()]
-    )
+    table = np.hstack([first + np.outer(grid.fractions, change), np.tile(scales.center[n:], (grid.knots, 1))])
+    if formulation.guess is not None:
+        own = formulation.guess(duration * grid.fractions[None], np.concatenate([[duration], first, goal, parameters]))
+        table = np.where(np.isnan(own.full().T), table, own.full().T)
+    table = np.clip(table + detour, *formulation.limits(parameters))
+    return np.concatenate([[duration], table[:, :n].ravel(), table[:-1, n:].ravel()])
