@@ -45,13 +45,20 @@ class Graph:
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
         self.children, self.publishers, self.heard, self.diagnostics = {}, {}, {}, {}
-        self.clock, self.latency = None, 0.0
+        self.clock, self.latency, self.pulses = None, 0.0, {}
         for topic, kind in TOPICS.items():
             self.listen(topic, kind)
         self.node.create_subscription(DiagnosticArray, "diagnostics", self._diagnose, 100)
 
     def listen(self, topic, kind):
-        self.node.create_subscription(kind, topic, self.heard.setdefault(topic, []).append, 1000)
+        self.heard[topic] = []
+        self.node.create_subscription(kind, topic, lambda message: self._hear(topic, message), 1000)
+
+    def _hear(self, topic, message):
+        self.heard[topic].append(message)
+        # The probe's own messages, and those from before a jump of the clock, say nothing of a node's progress.
+        if self.clock and topic in TOPICS and 0 < (stamp := read_time(message.header.stamp)) <= self.time + 0.001:
+            self.pulses[topic] = stamp
 
     def _diagnose(self, message):
         self.diagnostics.update({status.name: status for status in message.status})
@@ -122,8 +129,7 @@ class Graph:
 
     def rewind(self, seconds):
         self.clock -= seconds * 10**9
-        for messages in self.heard.values():
-            messages.clear()
+        self.pulses.clear()
 
     def step(self):
         self.clock += TICK
@@ -134,7 +140,7 @@ class Graph:
             again = time.monotonic() + 0.05
             self._spin(lambda: all(map(self._caught_up, self.children)) or time.monotonic() > again)  # noqa: B023
             # A node that has published nothing yet needs time to pass before it will.
-            starting = not all(self.heard[PULSES[name][0]] for name in self.children)
+            starting = not all(PULSES[name][0] in self.pulses for name in self.children)
             if starting or all(map(self._caught_up, self.children)):
                 return
         self._fail("a node has stopped publishing")
@@ -142,8 +148,7 @@ class Graph:
     def _caught_up(self, name):
         topic, slack = PULSES[name]
         slack += self.latency + 0.02 if name == "simulator" and self.latency else 0
-        stamps = [read_time(message.header.stamp) for message in self.heard[topic][-3:]]
-        return any(self.time - slack <= stamp <= self.time + 0.001 for stamp in stamps)
+        return self.pulses.get(topic, 0) >= self.time - slack
 
     def _spin(self, condition):
         end = time.monotonic() + PATIENCE
@@ -175,7 +180,8 @@ class Graph:
         return status is not None and text in " ".join([status.message, *(pair.value for pair in status.values)])
 
     def watch_markers(self):
-        self.listen("markers", MarkerArray)
+        if "markers" not in self.heard:
+            self.listen("markers", MarkerArray)
         self.until(lambda: self.heard["markers"])
         return {marker.ns: marker for marker in self.heard["markers"][-1].markers}
 

@@ -38,6 +38,7 @@ def test_bad_messages_are_logged_and_dropped_and_the_vehicle_still_parks(graph):
     for node, topic, message, complaint in BAD_MESSAGES:
         graph.insist(topic, message, lambda: complaint in graph.log(node))  # noqa: B023
     graph.until(lambda: graph.says("simulator", "control holds NaN") and graph.says("controller", "end of plan 1"))
+    graph.run(0.1)
     assert graph.state == pytest.approx([0, 0, 0, 0], abs=0.05)
 
 

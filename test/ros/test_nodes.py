@@ -81,7 +81,6 @@ def test_the_drone_flies_round_an_obstacle_and_hovers_when_its_goal_is_covered(g
     graph.run(1)
     assert graph.state[:3] == pytest.approx(start, abs=1e-3)
 
-    graph.watch_markers()
     sphere = msg.Obstacles(centers=center, radii=[radius])
     graph.insist("obstacles", sphere, lambda: "obstacles" in graph.watch_markers())
     graph.send("goal", msg.Goal())
