@@ -1,0 +1,64 @@
+"""`nmoe generate` and `nmoe train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nmoe_planner import catalog
+from nmoe_planner.cli.console import note
+from nmoe_planner.cli.options import PROBLEM_HELP, ProblemName, Seed, check_folder, check_output
+
+
+def generate(
+    name: ProblemName,
+    out: Annotated[Path, typer.Option(help="The dataset's folder. The same command resumes it.")],
+    samples: Annotated[int, typer.Option(help="How many requests to draw and solve.")] = 2000,
+    seed: Seed = 0,
+    workers: Annotated[int | None, typer.Option(help="Processes.  [default: one a core]")] = None,
+    base: Annotated[Path | None, typer.Option(help="A dataset's folder, whose samples the new one keeps.")] = None,
+    near: Annotated[Path | None, typer.Option(help="Draw close to the requests in this CSV file.")] = None,
+) -> None:
+    """Solve many requests, as a dataset to train on."""
+    problem = catalog.load_problem(name)
+    check_folder(out)
+    if base and base.expanduser().resolve() == out.expanduser().resolve():
+        raise ValueError("--out must be a new folder, and not that of --base, which stays as it is")
+    from nmoe_planner import datasets
+    from nmoe_planner.evaluation import read_cases
+
+    aims = [case.request for case in read_cases(near, problem)] if near else []
+    earlier = datasets.Dataset.load(base, problem) if base else None
+    try:
+        dataset = datasets.generate(problem, samples, out=out, seed=seed, workers=workers, base=earlier, near=aims)
+    except KeyboardInterrupt:
+        note(f"Interrupted. Each finished batch is saved in {out}: run the same command again to resume.")
+        raise
+    print(f"Solved {len(dataset.solved):,} of {len(dataset):,} samples, in {out}")
+
+
+def train(
+    dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="The folder that `nmoe generate` wrote.")],
+    out: Annotated[Path, typer.Option(help="The model to write, as a .safetensors file.")],
+    problem: Annotated[str | None, typer.Option(help=f"Needed unless it is shipped: {PROBLEM_HELP}")] = None,
+    experts: Annotated[int | None, typer.Option(help="How many.  [default: chosen by validation]")] = None,
+    width: Annotated[int | None, typer.Option(help="Units in each hidden layer.")] = None,
+    components: Annotated[int | None, typer.Option(help="Principal components that an expert predicts.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Of the optimiser.  [default: grows with the dataset]")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Fit a mixture of experts to a dataset."""
+    path = check_output(out, suffixes=(".safetensors",))
+    from nmoe_planner.datasets import Dataset
+
+    samples = Dataset.load(dataset, problem)
+    from nmoe_planner import training
+
+    sizes = {"width": width, "components": components, "steps": steps}
+    given: dict = {name: value for name, value in sizes.items() if value is not None}
+    model = training.train(samples, experts, seed=seed, **given)
+    assert path
+    model.save(path)
+    share = model.training["validation"]["near_best"]
+    print(f"Experts: {model.network.size}. Held-out samples planned at the optimum on the fast path: {share:.1%}.")
+    print(f"Wrote {path}")

@@ -1,0 +1,108 @@
+"""`nmoe plan` and `nmoe compile`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from time import perf_counter
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from nmoe_planner import catalog
+from nmoe_planner.cli.console import note, print_table, working
+from nmoe_planner.cli.options import NO_PLAN, PROBLEM_HELP, ModelFile, ProblemName, check_output, load_planner
+from nmoe_planner.cli.requests import Goal, ObstacleList, ParameterList, Start, read_request
+from nmoe_planner.files import write_atomically
+from nmoe_planner.ocp import Formulation
+from nmoe_planner.ocp.requests import RequestReader
+from nmoe_planner.planning import Plan, Planner
+
+SHOWN_POINTS = 11
+MAX_POINTS = 2_000_000  # in a file, over all its plans
+
+
+def plan(
+    name: ProblemName,
+    model: ModelFile = None,
+    start: Start = None,
+    goal: Goal = None,
+    obstacle: ObstacleList = None,
+    parameter: ParameterList = None,
+    cases: Annotated[Path | None, typer.Option(help="A CSV file of requests, in place of those four.")] = None,
+    deadline: Annotated[float | None, typer.Option(min=0, help="Seconds allowed for each request.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the plans to this .json or .csv file.")] = None,
+    points: Annotated[int, typer.Option(min=2, help="Evenly spaced times at which each plan is written.")] = 101,
+) -> None:
+    """Plan one request, or each row of a CSV file.
+
+    The exit status is 1 unless every plan is certified.
+    """
+    problem, out = catalog.load_problem(name), check_output(out, cases, suffixes=(".json", ".csv"))
+    given = read_request(problem, start, goal, obstacle, parameter)
+    if cases and given:
+        raise ValueError("--cases holds whole requests: give no --start, --goal, --obstacle or --parameter with it")
+    from nmoe_planner.cli.plan_files import plans_as_csv, plans_as_json
+    from nmoe_planner.evaluation import read_cases
+
+    requests = [case.request for case in read_cases(cases, problem)] if cases else [given]
+    RequestReader(problem.formulation).read(**requests[0])
+    if out and points * len(requests) > MAX_POINTS:
+        raise ValueError(f"a file holds up to {MAX_POINTS:,} points over all its plans: lower --points")
+    planner = load_planner(name, problem, model)
+    with working("Planning"):
+        plans, times = zip(*(_timed(planner, request, deadline) for request in requests), strict=True)
+    if out:
+        encode = plans_as_json if out.suffix.lower() == ".json" else plans_as_csv
+        write_atomically(out, encode(planner.formulation, requests, plans, points))
+    _print_plans(planner.formulation, plans, times, numbered=cases is not None)
+    if out:
+        note(f"Wrote {out}")
+    if not all(each.ok for each in plans):
+        raise typer.Exit(NO_PLAN)
+
+
+def _timed(planner: Planner, request: Mapping[str, Any], deadline: float | None) -> tuple[Plan, float]:
+    began = perf_counter()
+    return planner.plan(**request, deadline=deadline), perf_counter() - began
+
+
+def _print_plans(formulation: Formulation, plans: Sequence[Plan], times: Sequence[float], numbered: bool) -> None:
+    from nmoe_planner.cli.plan_files import sampled
+    from nmoe_planner.evaluation.results import format_seconds
+
+    rows = [
+        (number, each.status, *((each.cost, each.duration) if each.ok else ("", "")), format_seconds(seconds))
+        for number, (each, seconds) in enumerate(zip(plans, times, strict=True), 1)
+    ]
+    print_table(("Request", "Status", "Cost", "Duration (s)", "Planned in"), rows)
+    if not numbered and (trajectory := plans[0].trajectory):
+        table = np.column_stack(sampled(trajectory, SHOWN_POINTS if trajectory.duration else 1))
+        table[np.abs(table) < 1e-5 * np.abs(table).max(axis=0)] = 0  # below the digits shown of its column
+        print_table(("Time (s)", *formulation.state_names, *formulation.control_names), table.tolist())
+    for number, each in enumerate(plans, 1):
+        if not each.ok:
+            note(f"No plan for request {number}: {each.message}")
+
+
+def compile_ahead(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[PROBLEM]...", help=PROBLEM_HELP)] = None,
+    model: ModelFile = None,
+) -> None:
+    """Fill the cache, so that no later start waits for the compiler.
+
+    Without a problem, it does so for all the shipped ones.
+    """
+    if model and len(names or ()) != 1:
+        raise ValueError("--model belongs to one problem: name that one")
+    problems = {name: catalog.load_problem(name) for name in names or catalog.SHIPPED}
+    from nmoe_planner.control import Tracker
+    from nmoe_planner.simulation import Plant
+
+    for name, problem in problems.items():
+        began = perf_counter()
+        planner = load_planner(name, problem, model)
+        with working(f"Compiling {problem.name}'s tracker and simulator"):
+            Tracker(problem)
+            parameters = [np.mean(each.start or 0) for each in planner.formulation.parameters]
+            Plant(problem, np.zeros(len(planner.formulation.states)), parameters)
+        print(f"{problem.name} is ready, after {perf_counter() - began:.1f} s")
