@@ -21,7 +21,9 @@ def working(message: str) -> AbstractContextManager[object]:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Numbers are shown to five digits. No cell is cut short, even on a narrow terminal."""
-    table = Table(*(Column(Text(heading)) for heading in headings), box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(
+        *(Column(Text(heading)) for heading in headings), box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False
+    )
     for row in rows:
         table.add_row(*(Text(f"{cell:.5g}" if isinstance(cell, float) else str(cell)) for cell in row))
-    Console(width=10_000).print(table)
+    Console(width=10_000).print(table, "")

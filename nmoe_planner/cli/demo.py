@@ -35,7 +35,7 @@ def demo(
 
     Without --start, the request is drawn from the problem's ranges.
     """
-    problem, page = catalog.load_problem(name), check_output(out, suffixes=(".html", ".htm"))
+    problem, page = catalog.load_problem(name), check_output(out, ".html")
     given = read_request(problem, start, goal, obstacle, parameter)
     from nmoe_planner.control import Tracker
     from nmoe_planner.evaluation import draw_cases
@@ -52,7 +52,6 @@ def demo(
         request, plan = _showiest(planner, requests if planner.model else requests[:AUDITIONS_BY_RESTARTS])
         timings = _timings(planner, request, plan)
         result = rollout(Tracker(problem), plan, disturbances=disturbances, seed=seed) if plan.ok else None
-    assert page
     write_atomically(page, demo_page(planner, plan, result, timings).encode())
     if result:
         took = format_seconds(timings["plan"])

@@ -28,7 +28,7 @@ def evaluate(
     """Measure a planner's plans, speed and tracking."""
     if cases and draws is not None:
         raise ValueError("give either --cases or --draws, not both")
-    problem, misses = catalog.load_problem(name), check_output(misses, cases, suffixes=(".csv",))
+    problem, misses = catalog.load_problem(name), misses and check_output(misses, ".csv", cases)
     from nmoe_planner import evaluation
 
     if cases:

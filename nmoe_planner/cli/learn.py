@@ -1,7 +1,7 @@
 """`nmoe generate` and `nmoe train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -48,16 +48,15 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Fit a mixture of experts to a dataset."""
-    path = check_output(out, suffixes=(".safetensors",))
+    path = check_output(out, ".safetensors")
     from nmoe_planner.datasets import Dataset
 
     samples = Dataset.load(dataset, problem)
     from nmoe_planner import training
 
     sizes = {"width": width, "components": components, "steps": steps}
-    given: dict = {name: value for name, value in sizes.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in sizes.items() if value is not None}
     model = training.train(samples, experts, seed=seed, **given)
-    assert path
     model.save(path)
     share = model.training["validation"]["near_best"]
     print(f"Experts: {model.network.size}. Held-out samples planned at the optimum on the fast path: {share:.1%}.")

@@ -37,7 +37,9 @@ def plan(
 
     The exit status is 1 unless every plan is certified.
     """
-    problem, out = catalog.load_problem(name), check_output(out, cases, suffixes=(".json", ".csv"))
+    if out and out.suffix.lower() not in (".json", ".csv"):
+        raise ValueError(f"cannot write {out}: its name must end in .json or .csv")
+    problem, out = catalog.load_problem(name), out and check_output(out, out.suffix.lower(), cases)
     given = read_request(problem, start, goal, obstacle, parameter)
     if cases and given:
         raise ValueError("--cases holds whole requests: give no --start, --goal, --obstacle or --parameter with it")

@@ -67,8 +67,7 @@ class Evaluation:
     @property
     def missed_cases(self) -> list[Case]:
         """With their best known costs, for `write_cases`."""
-        best = np.fmin(self.references, np.where(np.isnan(self.references), np.nan, self.costs)).tolist()
-        numbers = np.flatnonzero(self.missed)
+        best, numbers = self.best_costs.tolist(), np.flatnonzero(self.missed).tolist()
         return [replace(self.cases[n], best_cost=best[n] if np.isfinite(best[n]) else None) for n in numbers]
 
     @property
@@ -79,7 +78,7 @@ class Evaluation:
     @property
     def regions(self) -> list[Region]:
         columns = Columns(self.problem.formulation)
-        inputs = [columns.values(self.cases[number].request) for number in np.flatnonzero(self.feasible)]
+        inputs = [columns.values(self.cases[number].request) for number in np.flatnonzero(self.feasible).tolist()]
         return crowded_regions(inputs, self.missed[self.feasible])
 
     def where(self) -> str:

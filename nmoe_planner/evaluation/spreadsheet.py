@@ -14,8 +14,11 @@ from typing import NamedTuple
 MAX_BYTES = 50_000_000
 MAX_ROWS = 100_000
 MAX_TITLE_ROWS = 50
+MAX_CELLS = 2000  # in a row
+LIKENESS = 0.7  # from 0 to 1: a name this like a known one is taken for a slip
+LISTED = 32  # names in a message
 DELIMITERS = ",;\t|"
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+\-−]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -62,10 +65,14 @@ class _Names:
     def find(self, cell: str) -> str | None:
         return cell if cell in self._exact else self._plain.get(_plain(cell))
 
+    def closest(self, cell: str) -> list[str]:
+        close = get_close_matches(_plain(cell), self._plain, n=1, cutoff=LIKENESS)
+        return [name for name in self.known if _plain(name) in close]
+
     def advice(self, cell: str) -> str:
-        if close := get_close_matches(_plain(cell), self._plain, n=1):
-            return f"did you mean {' or '.join(name for name in self.known if _plain(name) == close[0])}?"
-        return f"the columns are {', '.join(self.known[:40])}{', ...' * (len(self.known) > 40)}."
+        if close := self.closest(cell):
+            return f"did you mean {' or '.join(close)}?"
+        return f"the columns are {', '.join(self.known[:LISTED])}{' and so on' * (len(self.known) > LISTED)}."
 
 
 def _plain(name: str) -> str:
@@ -77,7 +84,9 @@ def _lines(text: str, delimiter: str) -> Iterator[Line]:
     reader, line = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True), 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if any(row[MAX_CELLS:]):
+                raise ValueError(f"line {line} is over the limit of {MAX_CELLS:,} cells")
+            if any(cells := [cell.strip() for cell in row[:MAX_CELLS]]):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -98,43 +107,60 @@ def _find_header(text: str, names: _Names) -> tuple[str, Line]:
     return early[counts.index(max(counts))]
 
 
-def _columns(header: Line, names: _Names) -> dict[int, str | None]:
-    """By position; None for one to pass over."""
-    line, cells = header
-    columns: dict[int, str | None] = {}
-    for position, cell in enumerate(cells):
-        if name := names.find(cell):
-            if name in columns.values():
-                raise ValueError(f"line {line} has the column {name} twice")
-            columns[position] = name
-        elif cell.startswith("#") or not (cell or position):  # pandas and R number the rows in a nameless first one
-            columns[position] = None
-        elif cell:
-            advice = f"{names.advice(cell)} To pass over a column, begin its name with #"
-            raise ValueError(f"line {line} has the unknown column {cell!r:.40}; {advice}")
-    return columns
+class _Header:
+    """Which cell of a row is which column. An unknown column is passed over only while it holds no number."""
+
+    def __init__(self, header: Line, names: _Names, delimiter: str) -> None:
+        (self.line, self.cells), self._names, self._delimiter = header, names, delimiter
+        self.columns: dict[int, str] = {}
+        for position, cell in enumerate(self.cells):
+            if name := names.find(cell):
+                if name in self.columns.values():
+                    raise ValueError(f"line {self.line} has the column {name} twice")
+                self.columns[position] = name
+            elif not cell.startswith("#") and names.closest(cell):
+                raise self._unknown(cell)
+
+    def named(self, line: int, cells: list[str]) -> dict[str, str]:
+        if len(cells) <= max(self.columns):
+            lacking = next(name for position, name in self.columns.items() if position >= len(cells))
+            raise ValueError(
+                f"line {line} ends before the column {lacking}: it needs a cell there, if only an empty one"
+            )
+        for position, cell in enumerate(cells):
+            if position not in self.columns and NUMBER.fullmatch(cell):
+                self._check_stray(line, position, cell)
+        return {name: cells[position] for position, name in self.columns.items() if cells[position]}
+
+    def _check_stray(self, line: int, position: int, cell: str) -> None:
+        heading = self.cells[position] if position < len(self.cells) else ""
+        if heading and not heading.startswith("#"):
+            raise self._unknown(heading)
+        if position and not heading:  # pandas and R number the rows in a nameless first column
+            hint = "; decimal commas need semicolons between the cells" * (self._delimiter == ",")
+            raise ValueError(f"line {line} has {cell!r:.40} in cell {position + 1}, under no column{hint}")
+
+    def _unknown(self, heading: str) -> ValueError:
+        advice = f"{self._names.advice(heading)} To pass over a column, begin its name with #"
+        return ValueError(f"line {self.line} has the unknown column {heading!r:.40}; {advice}")
 
 
 def _parse(text: str, names: _Names) -> tuple[list[str], list[Row]]:
-    delimiter, header = _find_header(text, names)
-    columns, rows, marks = _columns(header, names), [], _DecimalMarks()
+    delimiter, first = _find_header(text, names)
+    header, marks = _Header(first, names, delimiter), _DecimalMarks()
+    rows: list[Row] = []
     for line, cells in _lines(text, delimiter):
-        if line <= header[0] or cells == header[1] or (cells[0].startswith("#") and columns.get(0)):
+        # A comment needs its space, since a spreadsheet's errors also begin with #.
+        if line <= header.line or cells == header.cells or f"{cells[0]} ".startswith("# "):
             continue
         if len(rows) == MAX_ROWS:
             raise ValueError(f"line {line} is over the limit of {MAX_ROWS:,} rows: split the file")
-        values = {}
-        for position, cell in enumerate(cells):
-            if cell and position not in columns:
-                hint = "; decimal commas need semicolons between the cells" * (delimiter == ",")
-                raise ValueError(f"line {line} has {cell!r:.40} in cell {position + 1}, under no column{hint}")
-            if cell and (name := columns[position]):
-                values[name] = marks.read(cell, f"line {line} has {cell!r:.40} for {name}")
-        rows.append(Row(line, values))
+        named = header.named(line, cells)
+        rows.append(Row(line, {name: marks.read(cell, line, name) for name, cell in named.items()}))
     if not rows:
-        raise ValueError(f"there are no rows below the header on line {header[0]}")
+        raise ValueError(f"there are no rows below the header on line {header.line}")
     marks.check(usual="," if delimiter == ";" else ".")
-    return [name for name in columns.values() if name], rows
+    return list(header.columns.values()), rows
 
 
 class _DecimalMarks:
@@ -144,8 +170,8 @@ class _DecimalMarks:
         self._first: dict[str, str] = {}
         self._proven = False
 
-    def read(self, cell: str, place: str) -> float:
-        cell = cell.replace("−", "-")
+    def read(self, cell: str, line: int, column: str) -> float:
+        place, cell = f"line {line} has {cell!r:.40} for {column}", cell.replace("−", "-")
         if not NUMBER.fullmatch(cell) or not isfinite(value := float(cell.replace(",", "."))):
             raise ValueError(f"{place}, which is not a finite number; write no units or thousands separators")
         for mark in ".,":
