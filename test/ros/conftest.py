@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -91,11 +92,11 @@ class Graph:
 
     def spawn(self, name, command):
         with (self.folder / f"{name}.log").open("w") as log:
-            self.children[name] = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+            self.children[name] = subprocess.Popen(command, stdout=log, stderr=log)
 
     def kill(self, name):
         child = self.children.pop(name)
-        os.killpg(child.pid, signal.SIGKILL)
+        child.kill()
         child.wait()
 
     def log(self, name):
@@ -186,9 +187,12 @@ class Graph:
         return {marker.ns: marker for marker in self.heard["markers"][-1].markers}
 
     def close(self):
+        for child in self.children.values():
+            child.send_signal(signal.SIGINT)  # which ros2 launch passes on to its nodes
         for name in list(self.children):
-            if self.children[name].poll() is None:
-                self.kill(name)
+            with suppress(subprocess.TimeoutExpired):
+                self.children[name].wait(20)
+            self.kill(name)
         self.executor.shutdown()
         self.node.destroy_node()
         self.context.try_shutdown()
