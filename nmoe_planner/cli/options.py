@@ -31,12 +31,12 @@ def load_planner(name: str, problem: Problem, model: Path | None) -> Planner:
         return Planner(problem, loaded)
 
 
-def check_output(path: Path, suffix: str, *inputs: Path | None) -> Path:
+def check_output(path: Path, suffix: str | None = None, *inputs: Path | None) -> Path:
     """Refuse now, and not after the work, a file that cannot be written or that would replace the wrong thing."""
     path = path.expanduser()
     if path.exists() and not path.is_file():
         raise ValueError(f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not an ordinary file'}")
-    if path.exists() and path.suffix.lower() != suffix:
+    if suffix and path.exists() and path.suffix.lower() != suffix:
         raise ValueError(f"cannot write {path}: it exists and is no {suffix} file, so choose another name")
     if any(each and each.expanduser().resolve() == path.resolve() for each in inputs):
         raise ValueError(f"cannot write {path}: it is also an input, so choose another name")

@@ -39,7 +39,7 @@ def plan(
     """
     if out and out.suffix.lower() not in (".json", ".csv"):
         raise ValueError(f"cannot write {out}: its name must end in .json or .csv")
-    problem, out = catalog.load_problem(name), out and check_output(out, out.suffix.lower(), cases)
+    problem, out = catalog.load_problem(name), out and check_output(out, None, cases)
     given = read_request(problem, start, goal, obstacle, parameter)
     if cases and given:
         raise ValueError("--cases holds whole requests: give no --start, --goal, --obstacle or --parameter with it")

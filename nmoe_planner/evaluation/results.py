@@ -139,8 +139,8 @@ class Evaluation:
             _time("ipopt_seconds_median", "Cold IPOPT, median time", cold),
             _share("ipopt_solved", "Cold IPOPT, solved", np.isfinite(self.ipopt_costs[tried])),
             _share("ipopt_near_best", f"Cold IPOPT, within {NEAR_BEST:.0%}", near),
-            _number("speedup_median", "IPOPT's median over the median", cold and cold / median, "{:.1f}×"),
-            _number("speedup_p99", "IPOPT's median over the 99th percentile", cold and cold / slow, "{:.1f}×"),
+            _number("speedup_median", "IPOPT's median over the median", cold and cold / median, "{:.4g}×"),
+            _number("speedup_p99", "IPOPT's median over the 99th percentile", cold and cold / slow, "{:.4g}×"),
         ]
 
     def _tracking(self) -> list[Figure]:
