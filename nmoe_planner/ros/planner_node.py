@@ -56,18 +56,24 @@ class PlannerNode(ProblemNode[PlannerSettings]):
 
     def _on_goal(self, message: msg.Goal, stamp: float, now: float) -> None:
         self._replanner.set_goal(*conversions.read_goal(message))
+        self._plan(now)
 
     def _on_goal_pose(self, message: PoseStamped, stamp: float, now: float) -> None:
         state = self._reckoning.state(now)
         if state is None:
             raise ValueError("no state has arrived yet")
         self._replanner.set_goal(read_pose(message.pose, self.formulation, state, self._reckoning.parameters))
+        self._plan(now)
 
     def _on_state(self, message: msg.State, stamp: float, now: float) -> None:
-        """Planning happens here, so that it always starts from a state that has just arrived."""
         measured = conversions.read_vector("state", message.names, message.values, self.formulation.state_names)
         self._reckoning.observe(stamp, measured, now)
-        if self._replanner.is_due(now) and (state := self._reckoning.state(now)) is not None:
+        self._plan(now)
+
+    def _plan(self, now: float) -> None:
+        """Plan if that is due, but only from a recent state that has arrived since the last search."""
+        fresh = self._reckoning.arrival >= max(self._searched, now - self.settings.state_timeout)
+        if fresh and self._replanner.is_due(now) and (state := self._reckoning.state(now)) is not None:
             self._replanner.step(now, state)
             self._searched = self.now()
             if plan := self._replanner.plan:
