@@ -1,5 +1,6 @@
 """Resolving `vehicle` and `my_file.py:my_problem`."""
 
+import inspect
 import runpy
 import sys
 from pathlib import Path
@@ -32,6 +33,11 @@ def load_problem(name: str | Problem) -> Problem:
         own = [key for key, value in names.items() if isinstance(value, Problem) or _is_own_function(value, path)]
         raise ValueError(f"{file} defines no {attribute!r}; it has: {', '.join(own) or 'no problem or function'}")
     found = names[attribute]
+    if callable(found):
+        try:
+            inspect.signature(found).bind()
+        except TypeError as error:
+            raise ValueError(f"{name} is called with no arguments ({error}): give them defaults") from None
     problem = found() if callable(found) else found
     if not isinstance(problem, Problem):
         raise ValueError(f"{name} must be a Problem or return one, but gives {problem!r:.80}")
@@ -58,6 +64,6 @@ def find_model(name: str | Path) -> Path:
     """A shipped model by its problem's name, or else a model file by its path."""
     if name in SHIPPED:
         return model_path(str(name))
-    if not Path(name).expanduser().is_file():
+    if not Path(str(name)).expanduser().is_file():
         raise ValueError(f"{str(name)!r} is neither a shipped model ({', '.join(SHIPPED)}) nor a model file")
     return Path(name)

@@ -12,6 +12,7 @@ from nmoe_planner.files import write_atomically
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+ESSENTIALS = ("fingerprint", "samples", "knots", "scales")  # of a manifest
 
 
 class Shard(NamedTuple):
@@ -42,17 +43,20 @@ class Store:
             raise ValueError(f"{path} is damaged: {error}") from None
         if manifest.get("format") != FORMAT_VERSION:
             raise ValueError(f"{path} has format {manifest.get('format')}, but this release reads {FORMAT_VERSION}")
+        if missing := [key for key in ESSENTIALS if key not in manifest]:
+            raise ValueError(f"{path} is damaged: it lacks {', '.join(missing)}")
         return manifest
 
     def write_manifest(self, manifest: dict[str, Any]) -> None:
         write_atomically(self.folder / MANIFEST, json.dumps({"format": FORMAT_VERSION, **manifest}).encode())
 
     def read(self, name: str) -> Shard | None:
-        """None if the shard is missing or cut off."""
+        """None if the shard is missing, cut off or some other file."""
         try:
-            return Shard(**safetensors.numpy.load_file(self.folder / f"{name}.safetensors"))
+            tensors = safetensors.numpy.load_file(self.folder / f"{name}.safetensors")
         except (FileNotFoundError, safetensors.SafetensorError):
             return None
+        return Shard(**tensors) if tensors.keys() == set(Shard._fields) else None
 
     def write(self, name: str, shard: Shard) -> None:
         write_atomically(self.folder / f"{name}.safetensors", safetensors.numpy.save(shard._asdict()))

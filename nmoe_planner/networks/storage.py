@@ -35,8 +35,10 @@ def read_model(path: str | Path) -> tuple[dict[str, Any], dict[str, Array]]:
             header, tensors = json.loads(text), {name: file.get_tensor(name) for name in list(file.keys())}
     except (safetensors.SafetensorError, json.JSONDecodeError) as error:
         raise ValueError(f"the model file {path} is cut off, damaged or of another kind ({error})") from None
-    if header.get("format") != FORMAT_VERSION:
-        raise ValueError(f"{path} has format {header.get('format')}, newer than {FORMAT_VERSION}: upgrade nmoe_planner")
+    if not isinstance(header, dict) or "format" not in header:
+        raise ValueError(f"the model file {path} is damaged: its header states no format")
+    if header["format"] != FORMAT_VERSION:
+        raise ValueError(f"{path} has format {header['format']}, newer than {FORMAT_VERSION}: upgrade nmoe_planner")
     if spoiled := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
         raise ValueError(f"the model file {path} is damaged: {spoiled[0]} holds NaN or infinity")
     return header, tensors

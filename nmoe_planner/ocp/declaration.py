@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isnan
 from typing import Any
 
 import casadi as ca
 
+from nmoe_planner.codegen.graphs import instructions
 from nmoe_planner.ocp.constraints import Constraint
 from nmoe_planner.ocp.variables import Range, Variable, column
 from nmoe_planner.trajectory import enclosure
@@ -29,7 +31,7 @@ class Declared:
         for label, span in (("start", variable.start), ("goal", variable.goal)):
             if span and ca.logic_or(upper < span[0], span[1] < lower).is_one() and not variable.wraps:
                 raise ValueError(f"{label} of {variable.name} lies outside its limits ({lower}, {upper})")
-        if variable.reserve and (upper - lower).is_constant() and not (upper - lower).is_regular():
+        if variable.reserve and any(side.is_constant() and not side.is_regular() for side in (lower, upper)):
             raise ValueError(f"reserve of {variable.name} is a share of its range, so it needs both limits")
         copies = {place: ca.SX.sym(f"at_{place}({variable.name})") for place in ("start", "end", "goal")}
         return cls(variable, ca.SX.sym(variable.name), lower, upper, copies)
@@ -80,12 +82,14 @@ class Declaration:
         return _uses(expression, self.symbols(*kinds))
 
     def require(self, label: str, expression: ca.SX, *kinds: str, remedy: str = "") -> None:
-        """Raise unless the expression is made of symbols of these kinds alone."""
+        """Raise unless the expression is made of numbers and of symbols of these kinds alone."""
         allowed = self.symbols(*kinds)
         if strays := [str(symbol) for symbol in ca.symvar(expression) if not _uses(symbol, allowed)]:
             raise ValueError(
                 f"{label} cannot use {', '.join(strays)}: {remedy or 'it takes only the declared ' + ', '.join(kinds)}"
             )
+        if _holds_nan(expression):
+            raise ValueError(f"{label} holds NaN: if that came from a function of math, such as sin, use casadi's")
 
     def require_along_path(self, label: str, expression: ca.SX) -> None:
         remedy = "it takes this problem's time, states, controls, parameters, duration, at_start and at_goal"
@@ -145,14 +149,19 @@ class Declaration:
             running += weight * integrand
         self.cost = running, ca.substitute(cost, integrals, ca.SX.zeros(integrals.shape))
 
-    def add_constraint(self, constraint: Constraint) -> None:
+    def add_constraints(self, constraints: Sequence[Constraint]) -> None:
+        """Add all of them or, if one is refused, none."""
+        groups = [self._group_of(constraint) for constraint in constraints]
+        for group, constraint in zip(groups, constraints, strict=True):
+            group.append(constraint)
+
+    def _group_of(self, constraint: Constraint) -> list[Constraint]:
         label = f"the constraint {constraint.name}"
         if self.uses(constraint.margin, "integrals"):
             raise ValueError(f"{label} uses an integral: make the integral a state, and constrain its end")
         if not self.uses(constraint.margin, *ALONG_PATH):
             self.require(label, constraint.margin, "end", *CONSTANT)
-            self.ends.append(constraint)
-            return
+            return self.ends
         if constraint.equality:
             raise ValueError(
                 f"{label} is an equality at all times, which cannot be certified: "
@@ -160,11 +169,13 @@ class Declaration:
             )
         self.require_along_path(label, constraint.margin)
         self.require_certifiable(label, constraint.margin)
-        self.path.append(constraint)
+        return self.path
 
     def add_slots(self, count: int) -> tuple[ca.SX, ca.SX]:
         if self.position is None:
             raise ValueError("avoid needs to know what avoids: call pose(position=[...]) first")
+        if self.slots.numel():
+            raise ValueError("avoid may be called only once: give it the whole number of obstacles")
         dimension = self.position.numel()
         self.slots = ca.SX.sym("obstacle", 2 * dimension + 2, count)
         return self.slots[:dimension, :], self.slots[-2, :].T
@@ -178,6 +189,11 @@ class Declaration:
             if not self.uses(image, kind) or self.uses(ca.jacobian(image, self.symbols(kind)), kind):
                 raise ValueError(f"{label} must be linear in the {kind}; use at_start or at_goal for its coefficients")
         self.symmetries.append(entries)
+
+
+def _holds_nan(expression: ca.SX) -> bool:
+    """Python's math module turns a symbol into NaN, with no error."""
+    return any(isnan(step.constant) for step in instructions(ca.Function("f", ca.symvar(expression), [expression])))
 
 
 def _uses(expression: ca.SX, symbols: ca.SX) -> bool:

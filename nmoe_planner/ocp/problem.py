@@ -153,8 +153,7 @@ class Problem:
 
     def subject_to(self, *comparisons: Any, name: str | None = None) -> None:
         """Require comparisons: at all times, or once if they speak only of the ends and the duration."""
-        for constraint in read_constraints(column("subject_to", comparisons), name):
-            self._editing.add_constraint(constraint)
+        self._editing.add_constraints(read_constraints(column("subject_to", comparisons), name))
 
     def pose(self, position: Sequence[ca.SX] | ca.SX, heading: ca.SX | None = None) -> None:
         """Say where the robot is, for goals, obstacles and drawing.
@@ -164,6 +163,8 @@ class Problem:
         point = column("position", position)
         if point.numel() not in (2, 3):
             raise ValueError(f"position has {point.numel()} entries, but needs 2 or 3")
+        if self._declared.slots.size1() not in (0, 2 * point.numel() + 2):
+            raise ValueError("position cannot change its number of entries once avoid has been called")
         angle = None if heading is None else _scalar("heading", heading)
         self._declared.require("pose", point if angle is None else ca.vertcat(point, angle), "states", "parameters")
         self._declared.require_certifiable("position", point)
@@ -204,7 +205,7 @@ class Problem:
 
     def outline(self, points: Sequence[Sequence[Any]] | ArrayLike) -> None:
         """Say how to draw the robot: a line through points, each two or three expressions of states."""
-        corners = [column("outline", list(point)) for point in points]  # type: ignore[union-attr,arg-type]
+        corners = [column("outline", point) for point in points]  # type: ignore[union-attr]
         if {corner.numel() for corner in corners} not in ({2}, {3}):
             raise ValueError("outline needs points that all have 2 entries, or all have 3")
         self._declared.require("outline", ca.vertcat(*corners), "states", "parameters")

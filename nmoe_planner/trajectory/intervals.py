@@ -95,11 +95,23 @@ RULES: dict[int, Callable[..., Interval]] = {
     ca.OP_TAN: lambda x: _unless(_holds_phase(x, pi / 2, pi), _monotone(ca.tan)(x)),
     ca.OP_ATAN2: _arctangent,
     ca.OP_HYPOT: lambda x, y: _corners(ca.hypot)(_magnitude(x), _magnitude(y)),
-    ca.OP_FMIN: _corners(ca.fmin),
-    ca.OP_FMAX: _corners(ca.fmax),
     ca.OP_SIGN: _monotone(ca.sign),
     **{
         getattr(ca, f"OP_{name.upper()}"): _monotone(getattr(ca, name))
-        for name in "exp expm1 log log1p tanh sinh asin acos atan asinh acosh atanh erf".split()
+        for name in [
+            "exp",
+            "expm1",
+            "log",
+            "log1p",
+            "tanh",
+            "sinh",
+            "asin",
+            "acos",
+            "atan",
+            "asinh",
+            "acosh",
+            "atanh",
+            "erf",
+        ]
     },
 }
