@@ -7,6 +7,7 @@ from pathlib import Path
 
 import typer
 
+from nmoe_planner.cli import reproduce
 from nmoe_planner.cli.demo import demo
 from nmoe_planner.cli.evaluate import evaluate
 from nmoe_planner.cli.learn import generate, train
@@ -26,6 +27,7 @@ app = typer.Typer(
 for command in (demo, plan, generate, train, evaluate):
     app.command()(command)
 app.command("compile")(compile_ahead)
+app.add_typer(reproduce.app, name="reproduce")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

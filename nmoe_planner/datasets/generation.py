@@ -17,7 +17,7 @@ from nmoe_planner import catalog
 from nmoe_planner.arrays import Array, whole_number
 from nmoe_planner.datasets.dataset import Dataset
 from nmoe_planner.datasets.neighbours import Neighbours
-from nmoe_planner.datasets.sampling import RequestSource
+from nmoe_planner.datasets.sampling import GivenRequests, RequestSource, Source
 from nmoe_planner.datasets.solving import PILOTS, Batch, Setting, calibrate, prepared, solve_batch
 from nmoe_planner.datasets.store import Shard, Store
 from nmoe_planner.datasets.workers import as_finished, worker_pool
@@ -40,6 +40,7 @@ def generate(
     workers: int | None = None,
     base: Dataset | None = None,
     near: Sequence[Mapping[str, Any]] = (),
+    requests: Sequence[Mapping[str, Any]] = (),
     progress: bool = True,
 ) -> Dataset:
     """Draw `samples` requests and solve each as well as restarts and its neighbours' solutions allow.
@@ -47,11 +48,15 @@ def generate(
     With `out`, each batch is saved to that folder as it finishes, and the same call resumes. The result depends
     on the seed, and not on `workers` (all cores by default). With `base`, the samples are added to that
     dataset's; with `near`, keywords of `plan` such as an evaluation's misses, they are drawn close to those.
+    With `requests`, those are solved in place of any draws, and are kept in the caller's frame.
     """
-    problem = catalog.load_problem(problem)
+    problem, samples = catalog.load_problem(problem), len(requests) or samples
+    if requests and (base or near):
+        raise ValueError("requests are solved as given, so they cannot be combined with base or near")
     samples, seed = whole_number("samples", samples, 1, MAX_SAMPLES), whole_number("seed", seed, 0, 2**63)
     workers = loky.cpu_count() if workers is None else whole_number("workers", workers, 1, 1024)
-    source, store = RequestSource(problem, seed, near), None if out is None else Store(out)
+    source = GivenRequests(problem, requests) if requests else RequestSource(problem, seed, near)
+    store = None if out is None else Store(out)
     manifest = _manifest(problem, samples, seed, source, base, store)
     dataset = Dataset.unsolved(problem, manifest)
     setting = Setting(uuid.uuid4().hex, problem.formulation, manifest["knots"], dataset.scales)
@@ -76,7 +81,7 @@ def generate(
 
 
 def _manifest(
-    problem: Problem, samples: int, seed: int, source: RequestSource, base: Dataset | None, store: Store | None
+    problem: Problem, samples: int, seed: int, source: Source, base: Dataset | None, store: Store | None
 ) -> dict[str, Any]:
     """The folder's manifest if it is of this very run, or else a new one."""
     formulation, pilots = problem.formulation, source.draw(0, PILOTS)
@@ -84,10 +89,12 @@ def _manifest(
         check_fingerprint(formulation, take_fingerprint(base.problem.formulation, base.scales), "the base dataset")
     inputs = hashlib.sha256(b"".join(each.tobytes() for each in ([base.costs] if base else []))).hexdigest()
     run = {"samples": samples + len(base or ()), "seed": seed, "base": inputs, "declared knots": formulation.knots}
+    if isinstance(source, GivenRequests):
+        run["requests"] = hashlib.sha256(source.draw(0, samples).tobytes()).hexdigest()
     if store and not store.is_empty():
         manifest = store.read_manifest()
         check_fingerprint(formulation, manifest["fingerprint"], f"the dataset in {store.folder}")
-        differing = [name for name, value in run.items() if manifest[name] != value]
+        differing = [name for name, value in run.items() if manifest.get(name) != value]
         if differing or not np.allclose(manifest["first requests"], pilots[:2]):
             cause = " and ".join(differing) or "ranges, sampler or aims"
             raise ValueError(f"{store.folder} holds a run with other {cause}: repeat those, or choose a new folder")
@@ -125,7 +132,7 @@ class _Run:
         self._dataset.absorb(shard)
         return len(base)
 
-    def extend(self, source: RequestSource, begin: int, end: int) -> None:
+    def extend(self, source: Source, begin: int, end: int) -> None:
         neighbours = Neighbours(self._dataset)
 
         def batch(numbers: Array) -> Batch:

@@ -45,3 +45,17 @@ class RequestSource:
 
     def _moved(self, requests: Array) -> Array:
         return np.ascontiguousarray(self._canonical(requests.T, np.inf)[0].full().T)
+
+
+class GivenRequests:
+    """A caller's own requests, exactly as given: no symmetry moves them, and no obstacle is left out."""
+
+    def __init__(self, problem: Problem, requests: Sequence[Mapping[str, Any]]) -> None:
+        reader = RequestReader(problem.formulation)
+        self._requests = np.array([reader.read(**request) for request in requests])
+
+    def draw(self, first: int, count: int) -> Array:
+        return self._requests[first : first + count]
+
+
+Source = RequestSource | GivenRequests

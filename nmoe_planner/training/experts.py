@@ -11,7 +11,7 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.networks import MixtureOfExperts
 from nmoe_planner.networks.mixture import Layer
 from nmoe_planner.training.clustering import principal_axes
-from nmoe_planner.training.fitting import Perceptrons, descend, tensor
+from nmoe_planner.training.fitting import Perceptrons, descend, group_batches, tensor
 
 GATE_BATCH, EXPERT_BATCH = 512, 96
 LEAST_INPUT_DEVIATION = 0.1
@@ -79,12 +79,11 @@ def _fit_experts(
     order = np.concatenate(members)
     inputs = tensor((features[order] - mean[labels[order]]) / deviation[labels[order]])
     targets, scale = tensor(np.vstack(components)), tensor(gains)
-    counts = torch.tensor([[len(rows)] for rows in members])
-    firsts = counts.cumsum(0) - counts
+    draw = group_batches([len(rows) for rows in members], EXPERT_BATCH, generator)
     experts = Perceptrons(len(members), (features.shape[1], *shape.experts, len(axes[0])), generator, shape.activation)
 
     def loss() -> torch.Tensor:
-        batch = firsts + torch.randint(2**40, (len(members), EXPERT_BATCH), generator=generator) % counts
+        batch = draw()
         squares = (experts(inputs[batch]) * scale - targets[batch]).square().sum(dim=2)
         return (squares + HUBER_WIDTH**2).sqrt().mean(dim=1).sum()
 

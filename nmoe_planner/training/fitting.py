@@ -21,6 +21,13 @@ def tensor(array: Array) -> torch.Tensor:
     return torch.as_tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=device())
 
 
+def group_batches(counts: Sequence[int], size: int, generator: torch.Generator) -> Callable[[], torch.Tensor]:
+    """For samples sorted into groups of these `counts`, a function that draws a row of `size` numbers from each."""
+    lengths = torch.tensor(counts)[:, None]
+    firsts = lengths.cumsum(0) - lengths
+    return lambda: firsts + torch.randint(2**40, (len(counts), size), generator=generator) % lengths
+
+
 class Perceptrons(torch.nn.Module):
     """Networks of one shape that share no weight. Running them as one batch trains each exactly as if alone."""
 
@@ -51,11 +58,17 @@ class Perceptrons(torch.nn.Module):
         return layers
 
 
-def descend(network: torch.nn.Module, loss: Callable[[], torch.Tensor], steps: int, tick: Callable[[], None]) -> None:
+def descend(
+    network: torch.nn.Module,
+    loss: Callable[[], torch.Tensor],
+    steps: int,
+    tick: Callable[[], None],
+    peak_rate: float = PEAK_RATE,
+) -> None:
     """Adam, with a rate that rises and then anneals. `loss` draws its own batch."""
     optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, PEAK_RATE, total_steps=steps, pct_start=0.05, cycle_momentum=False
+        optimiser, peak_rate, total_steps=steps, pct_start=0.05, cycle_momentum=False
     )
     for _ in range(steps):
         optimiser.zero_grad()
