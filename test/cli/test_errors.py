@@ -33,6 +33,7 @@ import pytest
         ("generate vehicle --out data --base data", "new folder"),
         ("train absent --out model.safetensors", "not a dataset"),
         ("compile --model model.safetensors", "name that one"),
+        ("reproduce moe --problem boat", "no problem 'boat'"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_no_file(nmoe, line, cause):
