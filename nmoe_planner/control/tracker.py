@@ -20,7 +20,7 @@ from nmoe_planner.control.rest import DESIGN_TICKS, Rest, RestFinder, Setting
 from nmoe_planner.control.scan import Scan
 from nmoe_planner.control.weights import TOLERATED_ERROR, read_weights
 from nmoe_planner.ocp import Problem
-from nmoe_planner.ocp.scales import estimate_scales
+from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.planning import Plan
 from nmoe_planner.trajectory import Trajectory
 

@@ -9,7 +9,7 @@ from nmoe_planner.datasets.dataset import Dataset
 NEIGHBOURS = 12  # looked at
 MAX_STARTS = 4  # taken
 SKETCH_KNOTS = 5
-DISTINCT = 0.25  # of a state's scale: solutions that differ by less everywhere lead to the same optimum
+DISTINCT = 0.6  # of a state's scale: solutions that differ by less everywhere lead to the same optimum
 
 
 class Neighbours:

@@ -8,13 +8,14 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.datasets.store import Shard
 from nmoe_planner.ocp import Formulation
-from nmoe_planner.ocp.scales import Scales, estimate_scales, measure_scales
+from nmoe_planner.ocp.balancing import estimate_scales
+from nmoe_planner.ocp.scales import Scales, measure_scales
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.engine import Engine
 from nmoe_planner.planning.search import Search
 from nmoe_planner.solvers.newton import Effort
 
-NEARBY = Effort(iterations=40, mu=1e-4, tolerance=1e-5)  # from a neighbour's solution
+NEARBY = Effort(iterations=40, mu=1e-5, tolerance=1e-5)  # from a neighbour's solution
 SEED_RESTARTS, RESCUE_RESTARTS = 32, 6
 LENIENCE = 8  # times the certificate's allowances: past that, a solution lives off the grid's error
 IMPROVEMENT = 1e-3  # relative: a cost must fall by this to replace a sample's solution

@@ -8,7 +8,7 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Layout
 from nmoe_planner.ocp.formulation import Formulation
-from nmoe_planner.ocp.scales import LEAST_SHARE, PROBES, Scales, declared_spread, probe_points, typical
+from nmoe_planner.ocp.scales import LEAST_SHARE, PROBES, Scales, declared_scales, probe_points, typical
 
 LIMIT_TOLERANCE = 1e-6  # in the constraint's units
 END_TOLERANCE = 1e-3  # in the state's or the constraint's units
@@ -61,6 +61,6 @@ def size_vector(formulation: Formulation, scales: Scales, request: Array | None 
     moves = np.append(moves[: -position.numel()], moves[-position.numel() :].max())
     # A long journey earns no looser drift than the declared range does.
     states = scales.spread[:n]
-    drift = DRIFT_TOLERANCE * np.maximum(np.fmin(states, declared_spread(formulation)[:n]), LEAST_SHARE * states)
+    drift = DRIFT_TOLERANCE * np.maximum(np.fmin(states, declared_scales(formulation)[1][:n]), LEAST_SHARE * states)
     drift[:] = formulation.drift or drift
     return np.concatenate([spread[:-1], np.where(moves > 0, moves, 1), drift])

@@ -15,9 +15,9 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Binding
 from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
+from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.fingerprint import check_fingerprint
 from nmoe_planner.ocp.requests import NO_OBSTACLES, RequestReader
-from nmoe_planner.ocp.scales import estimate_scales
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.attempts import OnlineRecord
 from nmoe_planner.planning.crowd import Crowd

@@ -11,8 +11,9 @@ from time import perf_counter
 import numpy as np
 
 from nmoe_planner.arrays import Array
+from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.problem import MAX_KNOTS
-from nmoe_planner.ocp.scales import Scales, estimate_scales, measure_scales
+from nmoe_planner.ocp.scales import Scales, measure_scales
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.attempts import Attempt
 from nmoe_planner.planning.certificate import read_certificate
@@ -115,7 +116,10 @@ class Search:
         for guess in guesses:
             if self.has_time(0 if "ipopt" in vars(self.engine) else SET_UP_SECONDS["ipopt"]):
                 found = self.engine.ipopt.solve(guess, self.request, self.sizes, until=self.until)
-                self.attempts.append(Attempt("IPOPT restart", grid, guess, *found))
+                attempt = Attempt("IPOPT restart", grid, guess, *found)
+                # IPOPT keeps the duration near its guess's, so the refiner has the last word where it can.
+                if not (attempt.converged and self.refine("IPOPT restart", grid, attempt.solution, POLISH).converged):
+                    self.attempts.append(attempt)
 
     def optima(self) -> list[Attempt]:
         """One converged attempt for each distinct cost, cheapest first."""

@@ -12,8 +12,10 @@ from nmoe_planner.solvers.shooting import MARGIN, Shooting
 
 MAX_ITERATIONS = 256
 MAX_MOVE = 0.6  # of its scale: no variable moves further in one iteration. This replaces a line search
+STRAIGHT = 0.05  # a move that adds less than this share of itself to the defects doubles that cap, for poor scales
 OPENING_SHIFT = 1e-4  # stands in for the Hessian in the sweep that finds least-squares costates
 FIRST_SHIFT, MAX_SHIFT = 1e-4, 1e5
+GAP_FACTOR = 10  # times the tolerance, on the duality gap: only its few active rows keep the cost from the optimum
 RUNNING, CONVERGED, FAILED = 0, 1, 2
 
 
@@ -28,11 +30,11 @@ class Effort(NamedTuple):
 
 WARM = Effort(iterations=30, mu=1e-5, tolerance=1e-4)  # from a network's guess
 POLISH = Effort(iterations=50, mu=1e-5, tolerance=1e-7)  # from a solution to much the same request
-COLD = Effort(iterations=150, mu=1e-3, tolerance=1e-7)
+COLD = Effort(iterations=150, mu=1e-4, tolerance=1e-7)
 
 EFFORT = Layout(**dict.fromkeys(Effort._fields, 1))
 REPORT = Layout(status=1, iterations=1, cost=1, error=1)
-PROGRESS = Layout(report=REPORT.size, knobs=KNOBS.size, usual_shift=1)
+PROGRESS = Layout(report=REPORT.size, knobs=KNOBS.size, usual_shift=1, cap=1)
 
 
 def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) -> ca.Function:
@@ -43,7 +45,7 @@ def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) 
     settings = EFFORT.split(effort)
     posed, data = pose(guess, request, sizes, settings["margin"])
     table, end = sweeps.open(posed, data, settings["mu"])
-    progress = ca.vertcat(RUNNING, 0, ca.inf, ca.inf, settings["mu"], 0, 0)
+    progress = ca.vertcat(RUNNING, 0, ca.inf, 0, settings["mu"], 0, 0, MAX_MOVE)
     loop = repeat(sweeps.iteration(), lambda progress, *_: progress[0] == RUNNING, MAX_ITERATIONS)
     progress, table, end = loop(progress, table, end, data, effort)
 
@@ -109,7 +111,7 @@ class _Sweeps:
         steps, end_step, reach, faults = self.direction(
             table, end, self.across("expand", table, end, data, knobs), data, knobs
         )
-        lengths = _step_lengths()(reach, knobs)
+        lengths = _step_lengths()(reach, knobs, progress[PROGRESS["cap"]])
         moved = self._move(steps, end_step)
         *after, totals = when(
             faults == 0, moved, [table, end, ca.MX.zeros(TOTALS.size), steps, end_step, lengths, data]
@@ -131,10 +133,10 @@ class _Sweeps:
 
 def _step_lengths() -> ca.Function:
     reach, knobs = ca.SX.sym("reach", REACH.size), ca.SX.sym("knobs", KNOBS.size)
-    move, slack, dual = ca.vertsplit(reach)
+    cap, (move, slack, dual) = ca.SX.sym("cap"), ca.vertsplit(reach)
     keep = ca.fmax(0.99, 1 - KNOBS.split(knobs)["mu"])  # fraction to the boundary: slacks and duals stay positive
-    lengths = 1 / ca.fmax(1, ca.vertcat(ca.fmax(move / MAX_MOVE, slack / keep), dual / keep))
-    return kernel("step_lengths", [reach, knobs], [lengths])
+    lengths = 1 / ca.fmax(1, ca.vertcat(ca.fmax(move / cap, slack / keep), dual / keep))
+    return kernel("step_lengths", [reach, knobs, cap], [lengths])
 
 
 def _decide(rows: int) -> ca.Function:
@@ -142,24 +144,32 @@ def _decide(rows: int) -> ca.Function:
     sizes = {"progress": PROGRESS.size, "faults": 1, "totals": TOTALS.size, "reach": REACH.size, "lengths": 2}
     inputs = [ca.SX.sym(name, size) for name, size in {**sizes, "effort": EFFORT.size}.items()]
     progress, faults, totals, reach, lengths, effort = inputs
-    report, knobs, usual_shift = PROGRESS.split(progress).values()
+    report, knobs, usual_shift, cap = PROGRESS.split(progress).values()
     (_, iterations, *best), (mu, shift) = ca.vertsplit(report), ca.vertsplit(knobs)
     (cost, defect, breach, gap), settings = ca.vertsplit(totals), EFFORT.split(effort)
     tolerance, length = settings["tolerance"], lengths[0]
 
     # A full Newton step leaves an error of about its square.
     close = ca.vertcat(
-        defect < tolerance, gap < tolerance, reach[0] ** 2 < tolerance, breach < settings["margin"] / 2 + 1e-9
+        defect < tolerance,
+        gap < GAP_FACTOR * tolerance,
+        reach[0] ** 2 < tolerance,
+        breach < settings["margin"] / 2 + 1e-9,
     )
     done = ca.logic_all(ca.vertcat(close, length > 0.9, shift < 2 * FIRST_SHIFT))
     average = gap / max(rows, 1)
     tighter = average * ca.if_else(length > 0.9, ca.fmin(0.1, ca.sqrt(gap)), 1 - length)
-    next_mu = ca.if_else(shift > 0, mu, ca.fmax(tolerance / (10 * max(rows, 1)), ca.fmin(mu, tighter)))
+    next_mu = ca.if_else(shift > 0, mu, ca.fmax(GAP_FACTOR * tolerance / (3 * max(rows, 1)), ca.fmin(mu, tighter)))
+    moved = length * reach[0]
+    straight = defect + breach - (1 - length) * best[1] < STRAIGHT * ca.fmin(moved, 1)
+    next_cap = ca.if_else(straight, ca.fmax(cap, 2 * moved), ca.fmax(cap / 2, MAX_MOVE))
     status = ca.if_else(ca.fabs(cost) + defect + gap < ca.inf, ca.if_else(done, CONVERGED, RUNNING), FAILED)
-    stepped = ca.vertcat(status, cost, defect + breach, next_mu, 0, ca.if_else(shift > 0, shift, usual_shift / 4))
+    stepped = ca.vertcat(
+        status, cost, defect + breach, next_mu, 0, ca.if_else(shift > 0, shift, usual_shift / 4), next_cap
+    )
 
     larger = ca.if_else(shift > 0, 5 * shift, ca.fmax(usual_shift / 4, FIRST_SHIFT))
-    retried = ca.vertcat(ca.if_else(larger < MAX_SHIFT, RUNNING, FAILED), *best, mu, larger, usual_shift)
+    retried = ca.vertcat(ca.if_else(larger < MAX_SHIFT, RUNNING, FAILED), *best, mu, larger, usual_shift, cap)
     status, rest = ca.vertsplit(ca.if_else(faults == 0, stepped, retried), [0, 1, stepped.numel()])
     spent = ca.logic_and(status == RUNNING, iterations + 1 >= ca.fmin(settings["iterations"], MAX_ITERATIONS))
     return kernel("decide", inputs, [ca.vertcat(ca.if_else(spent, FAILED, status), iterations + 1, rest)])

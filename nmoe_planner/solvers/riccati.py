@@ -14,7 +14,6 @@ from nmoe_planner.codegen import Layout, kernel
 from nmoe_planner.solvers.shooting import Shooting
 
 GAP_PENALTY = 1e7  # the augmented Lagrangian's weight on the scaled end gaps
-MIN_SLACK = 1e-2  # a guess may touch or break a row, but its slack starts inside
 MAX_SHRINK = 0.6  # the share of the duration that one step may remove
 
 KNOBS = Layout(mu=1, shift=1)  # the barrier's weight, and the multiple of the scaled identity added to the Hessian
@@ -64,7 +63,7 @@ class Knot:
 
     def open(self, name: str) -> ca.Function:
         """Give a guess its slacks and duals, and expand it without the curvature that needs costates."""
-        slack = ca.fmax(self.rows, MIN_SLACK)
+        slack = ca.fmax(self.rows, ca.sqrt(self.mu))  # a guess may touch or break a row, but its slack starts inside
         flat = self._expand(slack, self.mu / slack, curved=False)
         flat = Expansion(*(ca.project(part, like.sparsity()) for part, like in zip(flat, self.exact, strict=True)))
         column = ca.vertcat(self.w, ca.SX.zeros(self.costate.shape), slack, self.mu / slack)

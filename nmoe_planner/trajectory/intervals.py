@@ -75,6 +75,7 @@ def _root(x: Interval) -> Interval:
 
 
 _magnitude = _even(ca.fabs)
+_MONOTONE = "exp expm1 log log1p tanh sinh asin acos atan asinh acosh atanh erf"
 
 RULES: dict[int, Callable[..., Interval]] = {
     ca.OP_ADD: lambda x, y: Interval(x.low + y.low, x.high + y.high),
@@ -96,22 +97,5 @@ RULES: dict[int, Callable[..., Interval]] = {
     ca.OP_ATAN2: _arctangent,
     ca.OP_HYPOT: lambda x, y: _corners(ca.hypot)(_magnitude(x), _magnitude(y)),
     ca.OP_SIGN: _monotone(ca.sign),
-    **{
-        getattr(ca, f"OP_{name.upper()}"): _monotone(getattr(ca, name))
-        for name in [
-            "exp",
-            "expm1",
-            "log",
-            "log1p",
-            "tanh",
-            "sinh",
-            "asin",
-            "acos",
-            "atan",
-            "asinh",
-            "acosh",
-            "atanh",
-            "erf",
-        ]
-    },
+    **{getattr(ca, f"OP_{name.upper()}"): _monotone(getattr(ca, name)) for name in _MONOTONE.split()},
 }

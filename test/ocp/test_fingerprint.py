@@ -4,8 +4,8 @@ import casadi as ca
 import pytest
 
 from nmoe_planner import Problem
+from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.fingerprint import check_fingerprint, take_fingerprint
-from nmoe_planner.ocp.scales import estimate_scales
 
 
 def crane(name="crane", speed="v", drag=0.1, weight=1.0, force=2.0, wall=3.0, duration=None, wraps=False, terms=sum):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nmoe_planner import Problem
-from nmoe_planner.ocp.scales import estimate_scales
+from nmoe_planner.ocp.balancing import estimate_scales
 
 
 @pytest.mark.parametrize(("metres", "seconds"), [(1, 1), (1e3, 1), (1e-3, 60)])

@@ -11,8 +11,8 @@ from scipy.interpolate import BPoly
 
 from nmoe_planner import Obstacles, Problem
 from nmoe_planner.codegen import compile_functions
+from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.requests import RequestReader
-from nmoe_planner.ocp.scales import estimate_scales
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.certificate import certificate_kernels, certifier, read_certificate
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from nmoe_planner import Problem, Trajectory
+from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.requests import RequestReader, draw_requests
-from nmoe_planner.ocp.scales import estimate_scales
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.engine import Engine
 from nmoe_planner.solvers.guesses import straight_guess
