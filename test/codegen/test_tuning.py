@@ -6,25 +6,7 @@ import pytest
 
 from nmoe_planner.codegen import compile_functions
 
-UNARY = [
-    "sin",
-    "cos",
-    "fabs",
-    "sqrt",
-    "exp",
-    "log",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "floor",
-    "ceil",
-    "erf",
-    "logic_not",
-]
+UNARY = "sin cos fabs sqrt exp log tan asin acos atan sinh cosh tanh floor ceil erf logic_not"
 BINARY = ["plus", "minus", "times", "rdivide", "fmin", "fmax", "lt", "le", "power", "constpow", "atan2", "hypot"]
 
 
@@ -32,7 +14,9 @@ BINARY = ["plus", "minus", "times", "rdivide", "fmin", "fmax", "lt", "le", "powe
 @pytest.mark.parametrize("more", [[], ["asinh"]], ids=["in lanes", "with an operation that lanes lack"])
 def test_a_mapped_function_gives_the_virtual_machines_values(columns, more):
     x, rng = ca.SX.sym("x", 3), np.random.default_rng(0)
-    values = [getattr(ca, name)(x[0]) for name in UNARY + more] + [getattr(ca, name)(x[0], x[2]) for name in BINARY]
+    values = [getattr(ca, name)(x[0]) for name in UNARY.split() + more] + [
+        getattr(ca, name)(x[0], x[2]) for name in BINARY
+    ]
     each, table = (
         ca.Function("each", [x], [ca.vertcat(*values, -x[0], x[0] ** 2, 1 / x[2], ca.if_else(x[2], x[0], 0.1))]),
         ca.MX.sym("t", 3, columns),

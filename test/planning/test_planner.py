@@ -26,9 +26,9 @@ def test_a_straight_drive_of_any_length_costs_what_calculus_gives(vehicle, repla
     assert plan.cost == pytest.approx(straight_drive_cost(abs(metres)), rel=0.01)
 
 
-@pytest.mark.parametrize("aside", [1e-9, 0.001, 0.002, 0.02, -0.2])
-def test_a_start_just_beside_the_goal_is_planned(vehicle, replay, aside):
-    assert replay(vehicle, start=[aside, 0, 0, 0]).cost <= vehicle.plan(start=[0.5, 0, 0, 0]).cost
+@pytest.mark.parametrize("aside", [1e-9, 0.001, 0.002, 0.05, -0.2, 0.5])
+def test_a_start_just_beside_the_goal_costs_less_than_one_a_metre_away(vehicle, replay, aside):
+    assert replay(vehicle, start=[aside, 0, 0, 0]).cost <= vehicle.plan(start=[1, 0, 0, 0]).cost
 
 
 @pytest.mark.parametrize("start", [[0, 0, pi, 0], [0, 0, 0, 3], [0, 0, 0.01, 0], [0, 5, pi, 0]])
@@ -115,7 +115,7 @@ def test_a_guess_at_a_poor_local_optimum_is_replaced(planners):
 
 
 def test_a_wild_guess_or_a_failed_or_resting_plan_as_a_guess_does_no_harm(vehicle):
-    wild = Trajectory([0, 1e9], np.full((1, 2, 4), 1e150), np.full((1, 1, 2), -1e150))
+    wild = Trajectory([0, 1e9], np.full((1, 2, 4), 1e200), np.full((1, 1, 2), -1e200))
     for guess in (wild, vehicle.plan(start=START, deadline=0), vehicle.plan(start=[0] * 4)):
         plan = vehicle.plan(start=START, guess=guess)
         assert plan.cost == pytest.approx(vehicle.plan(start=START).cost, rel=1e-3)

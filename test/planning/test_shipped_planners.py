@@ -1,5 +1,6 @@
 """One suite over every shipped planner."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +14,15 @@ from nmoe_planner.ocp.requests import draw_requests
 @pytest.fixture(params=SHIPPED)
 def planner(planners, request):
     return planners(request.param)
+
+
+@pytest.fixture
+def eager_threads():
+    """Threads that switch as often as they can, so that a race shows."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    yield
+    sys.setswitchinterval(usual)
 
 
 def drawn(planner, count):
@@ -62,7 +72,7 @@ def test_a_plan_is_unchanged_by_later_calls_and_by_its_callers_array(planner):
     assert contents(plan) == expected
 
 
-def test_threads_that_share_a_planner_get_their_own_answers(planner):
+def test_threads_that_share_a_planner_get_their_own_answers(planner, eager_threads):
     requests = drawn(planner, 10)
     expected = [planner.plan(**request).cost for request in requests]
     with ThreadPoolExecutor(4) as pool:

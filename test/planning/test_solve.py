@@ -44,10 +44,11 @@ def rayleigh():
     return ocp
 
 
-def orbit_raising():
+def orbit_raising(scale=None):
     """The largest circular orbit that a rocket reaches in a given time."""
     ocp = Problem("orbit_raising", duration=3.32)
-    r, u, v = ocp.state("r", start=1), ocp.state("u", start=0, goal=0), ocp.state("v", start=1)
+    r, v = ocp.state("r", start=1, scale=scale), ocp.state("v", start=1, scale=scale)
+    u = ocp.state("u", start=0, goal=0, scale=scale)
     angle, push = ocp.control("angle"), 0.1405 / (1 - 0.0749 * ocp.time)
     ocp.dynamics(r=u, u=v**2 / r - 1 / r**2 + push * ca.sin(angle), v=-u * v / r + push * ca.cos(angle))
     ocp.subject_to(ocp.at_end(v - 1 / ca.sqrt(r)) == 0)
@@ -133,6 +134,12 @@ def test_the_plan_is_certified_and_within_a_percent_of_the_optimum(replay, probl
 def test_units_a_thousand_times_larger_or_smaller_give_the_same_plan(unit):
     plain, scaled = solve(bryson_denham()), solve(bryson_denham(unit))
     assert scaled.trajectory.state_points / unit == pytest.approx(plain.trajectory.state_points, abs=1e-3)
+
+
+def test_scales_that_are_far_too_large_certify_no_false_plan(replay):
+    planner = Planner(orbit_raising(scale=1e9))
+    if planner.plan().ok:
+        replay(planner)
 
 
 def test_a_fixed_duration_stands_even_if_the_start_is_the_goal(replay):

@@ -11,28 +11,9 @@ from nmoe_planner.trajectory.enclosure import enclose, rows
 from nmoe_planner.trajectory.intervals import RULES
 
 X, Y = ca.SX.sym("x"), ca.SX.sym("y")
-UNARY = [
-    "sin",
-    "cos",
-    "tan",
-    "exp",
-    "expm1",
-    "log",
-    "log1p",
-    "tanh",
-    "sinh",
-    "cosh",
-    "asin",
-    "acos",
-    "atan",
-    "asinh",
-    "acosh",
-    "atanh",
-    "erf",
-    "fabs",
-]
+UNARY = "sin cos tan exp expm1 log log1p tanh sinh cosh asin acos atan asinh acosh atanh erf fabs"
 EXPRESSIONS = {
-    **{name: getattr(ca, name)(X) for name in UNARY},
+    **{name: getattr(ca, name)(X) for name in UNARY.split()},
     **{name: getattr(ca, name)(X, Y) for name in ["atan2", "hypot", "fmin", "fmax", "power", "constpow"]},
     "polynomial": 2 * X**2 * -Y + X / 3 - 1,
     "twice": ca.SX.unary(ca.OP_TWICE, X),
