@@ -47,7 +47,7 @@ def stack(parts: Sequence[ca.SX]) -> ca.SX:
 
 
 class Declaration:
-    def __init__(self, name: str, knots: int, span: Range | None, drift: float | None) -> None:
+    def __init__(self, name: str, knots: int | None, span: Range | None, drift: float | None) -> None:
         self.name, self.knots, self.span, self.drift = name, knots, span, drift
         self.guess: dict[str, ca.SX] = {}
         self.guessed_duration: float | None = None
@@ -65,6 +65,7 @@ class Declaration:
         self.position: ca.SX | None = None
         self.heading: ca.SX | None = None
         self.outline: ca.SX | None = None
+        self.mechanical: tuple[list[int], list[int]] | None = None
 
     def symbols(self, *kinds: str) -> ca.SX:
         """The symbols of these kinds, stacked."""
@@ -179,6 +180,13 @@ class Declaration:
         dimension = self.position.numel()
         self.slots = ca.SX.sym("obstacle", 2 * dimension + 2, count)
         return self.slots[:dimension, :], self.slots[-2, :].T
+
+    def set_mechanical(self, q: ca.SX, p: ca.SX) -> None:
+        places = {entry.symbol.element_hash(): index for index, entry in enumerate(self.states)}
+        coordinates, momenta = ([places.get(each.element_hash(), -1) for each in part.nonzeros()] for part in (q, p))
+        if len(coordinates) != len(momenta) or len({*coordinates, *momenta} - {-1}) != 2 * len(momenta):
+            raise ValueError(f"mechanical takes equally many states as q and as p, each once, not {q} and {p}")
+        self.mechanical = coordinates, momenta
 
     def add_symmetry(self, images: Mapping[str, Any]) -> None:
         entries = self.by_entry("symmetry", images, self.states + self.controls)

@@ -15,6 +15,8 @@ from nmoe_planner.ocp.constraints import Constraint, limit_constraints
 from nmoe_planner.ocp.declaration import ALONG_PATH, CONSTANT, Declaration, stack
 from nmoe_planner.ocp.variables import Range, Variable
 
+DEFAULT_KNOTS = 41
+
 
 @dataclass(frozen=True, eq=False)
 class Margins:
@@ -33,6 +35,7 @@ class Formulation:
 
     name: str
     knots: int
+    settles_grid: bool  # whether the grid is refined until the cost stops falling
     fixed_duration: float | None
     duration_range: Range | None
     drift: float | None  # allowed in every state, in place of a share of its scale
@@ -54,6 +57,7 @@ class Formulation:
     position: ca.Function | None  # (x, p) -> 2 or 3 coordinates
     heading: ca.Function | None  # (x, p) -> radians anticlockwise from the x axis
     outline: ca.Function | None  # (x, p) -> points to draw, one a column
+    mechanical: tuple[list[int], list[int]] | None = None  # which states are coordinates, and which their momenta
 
     @property
     def state_names(self) -> tuple[str, ...]:
@@ -140,7 +144,8 @@ def formulate(declared: Declaration) -> Formulation:
     guess = stack([declared.guess.get(entry.variable.name, ca.SX(nan)) for entry in variables])
     return Formulation(
         name=declared.name,
-        knots=declared.knots,
+        knots=declared.knots or DEFAULT_KNOTS,
+        settles_grid=declared.knots is None,
         fixed_duration=fixed,
         duration_range=span,
         drift=declared.drift,
@@ -162,4 +167,5 @@ def formulate(declared: Declaration) -> Formulation:
         position=of_state("position"),
         heading=of_state("heading"),
         outline=of_state("outline"),
+        mechanical=declared.mechanical,
     )

@@ -28,7 +28,8 @@ Sampler = Callable[[np.random.Generator], Mapping[str, Any]]
 class Problem:
     """An optimal control problem, written once for the solvers, the networks, the certificate and the tracker.
 
-    `knots` is the size of the time grid, which grows where a plan needs it. `duration` fixes the final time,
+    `knots` is the size of the time grid, which grows where the certificate needs it; left out, the grid also grows
+    until the cost settles. `duration` fixes the final time,
     or as a pair bounds it; without it the final time is free. `drift` is how far a state may stray from a plan
     whose controls are followed open loop for an eighth of it; by default that is a share of each state's scale.
     """
@@ -36,7 +37,7 @@ class Problem:
     def __init__(
         self,
         name: str,
-        knots: int = 41,
+        knots: int | None = None,
         duration: float | tuple[float, float] | None = None,
         *,
         drift: float | None = None,
@@ -46,9 +47,10 @@ class Problem:
         (span,) = read_ranges("duration", duration, 1)
         if span and (span[0] < 0 or span[1] <= 0):
             raise ValueError(f"duration must be positive, not {duration!r}")
+        knots = None if knots is None else whole_number("knots", knots, 2, MAX_KNOTS)
         self.name = name
         self.draw: Sampler | None = None
-        self._declared = Declaration(name, whole_number("knots", knots, 2, MAX_KNOTS), span, _positive("drift", drift))
+        self._declared = Declaration(name, knots, span, _positive("drift", drift))
         self._formulation: Formulation | None = None
         self.time = self._declared.time
         self.duration = self._declared.duration
@@ -169,6 +171,10 @@ class Problem:
         self._declared.require("pose", point if angle is None else ca.vertcat(point, angle), "states", "parameters")
         self._declared.require_certifiable("position", point)
         self._editing.position, self._editing.heading = point, angle
+
+    def mechanical(self, q: Sequence[ca.SX] | ca.SX, p: Sequence[ca.SX] | ca.SX) -> None:
+        """Say which states are coordinates and which their momenta, in matching order, for energy shaping and MPC."""
+        self._editing.set_mechanical(column("q", q), column("p", p))
 
     def avoid(self, obstacles: int) -> tuple[ca.SX, ca.SX]:
         """Keep the position out of each request's obstacles, and learn with this many.
