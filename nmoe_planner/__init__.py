@@ -11,10 +11,17 @@ from nmoe_planner.trajectory import Trajectory
 if TYPE_CHECKING:
     from nmoe_planner.control import Tracker
     from nmoe_planner.datasets import Dataset, generate
+    from nmoe_planner.evaluation import evaluate
     from nmoe_planner.training import train
 
 # These pull in libraries that a planner does not need, so they load when first used.
-_LAZY = {"Tracker": "control", "Dataset": "datasets", "generate": "datasets", "train": "training"}
+_LAZY = {
+    "Tracker": "control",
+    "Dataset": "datasets",
+    "generate": "datasets",
+    "train": "training",
+    "evaluate": "evaluation",
+}
 
 __all__ = [
     "Candidate",
@@ -28,6 +35,7 @@ __all__ = [
     "Status",
     "Tracker",
     "Trajectory",
+    "evaluate",
     "generate",
     "solve",
     "train",

@@ -50,7 +50,7 @@ def compile_functions(functions: Sequence[ca.Function]) -> dict[str, ca.Function
     source = generator.dump()
     digest = hashlib.sha256(f"{_target(compiler)}{FLAGS}{_TUNING}{source}".encode()).hexdigest()[:32]
     library = cache_folder() / f"{digest}.so"
-    if not library.exists():
+    if not library.exists() or not library.stat().st_size:
         log.info("compiling %s, once", functions[0].name())
         write_atomically(library, _build(compiler, tuning.tune(source, functions)))
     importer = ca.Importer(str(library), "dll")

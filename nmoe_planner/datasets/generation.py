@@ -55,6 +55,8 @@ def generate(
         raise ValueError("requests are solved as given, so they cannot be combined with base or near")
     samples, seed = whole_number("samples", samples, 1, MAX_SAMPLES), whole_number("seed", seed, 0, 2**63)
     workers = loky.cpu_count() if workers is None else whole_number("workers", workers, 1, 1024)
+    if not isinstance(base, Dataset | None):
+        raise ValueError(f"base must be a Dataset, from generate or Dataset.load, not {base!r:.80}")
     source = GivenRequests(problem, requests) if requests else RequestSource(problem, seed, near)
     store = None if out is None else Store(out)
     manifest = _manifest(problem, samples, seed, source, base, store)

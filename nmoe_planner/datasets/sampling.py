@@ -11,6 +11,7 @@ from nmoe_planner.ocp.frames import canonical
 from nmoe_planner.ocp.requests import RequestReader, draw_requests
 
 ABSENCE = 0.06  # the share of obstacles left out, so that having fewer is an ordinary request
+CLOSE_SHARE, CLOSEST = 0.1, 1e-3  # the share of starts moved towards the goal, and the least of their distance left
 NEARNESS = 0.15  # an aimed sample lies up to this share of the way from its aim to an ordinary draw
 
 
@@ -26,6 +27,7 @@ class RequestSource:
         requests = self._read(draw_requests(self._problem, count, rng))
         self._slots(requests)[rng.uniform(size=(count, self._formulation.slots)) < ABSENCE] = 0
         requests = self._moved(requests)
+        self._close_in(requests, rng)
         if self.aims is None:
             return requests
         aims = self.aims[rng.integers(len(self.aims), size=count)]
@@ -34,6 +36,17 @@ class RequestSource:
         for mask in ("started", "wanted"):
             shares[:, self._formulation.request[mask]] = 0
         return self._moved(aims + shares * (requests - aims))
+
+    def _close_in(self, requests: Array, rng: np.random.Generator) -> None:
+        """Move some starts close to their goals: uniform draws never land there, and robots often do."""
+        layout, states = self._formulation.request, self._formulation.states
+        start, goal, wanted = (requests[:, layout[part]] for part in ("start", "goal", "wanted"))
+        low, high = np.array([state.start or (np.inf, -np.inf) for state in states]).T
+        within = ((low <= goal) & (goal <= high) | (wanted == 0)).all(axis=1)
+        chosen = within & (rng.uniform(size=len(requests)) < CLOSE_SHARE)
+        exponents = rng.uniform(size=(len(requests), 1)) * rng.uniform(0.5, 1, start.shape)
+        start += chosen[:, None] * wanted * (goal - start) * (1 - CLOSEST**exponents)
+        self._slots(requests)[chosen] = 0
 
     def _read(self, requests: Sequence[Mapping[str, Any]]) -> Array:
         return np.array([self._reader.read(**request) for request in requests])

@@ -12,6 +12,7 @@ from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.scales import Scales, measure_scales
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.engine import Engine
+from nmoe_planner.planning.screening import rest_is_best
 from nmoe_planner.planning.search import Search
 from nmoe_planner.solvers.newton import Effort
 
@@ -49,18 +50,19 @@ class Batch:
 
 
 @lru_cache(maxsize=1)
-def prepared(setting: Setting) -> tuple[Engine, Array]:
-    return Engine(setting.formulation, setting.knots), size_vector(setting.formulation, setting.scales)
+def prepared(setting: Setting) -> tuple[Engine, Array, bool]:
+    formulation, scales = setting.formulation, setting.scales
+    return Engine(formulation, setting.knots), size_vector(formulation, scales), rest_is_best(formulation, scales)
 
 
 def solve_batch(setting: Setting, batch: Batch) -> Shard:
     """Every new sample, solved or not; or, in a repair pass, those that improved."""
-    engine, sizes = prepared(setting)
+    engine, sizes, rests = prepared(setting)
     grid, count = engine.grid, len(batch.numbers)
     solutions, costs = np.zeros((count, grid.layout.size), np.float32), np.full(count, np.inf)
     for row, (request, starts) in enumerate(zip(batch.requests, batch.starts.tolist(), strict=True)):
         in_bounds, arrived, _ = engine.screen(request, sizes)
-        if arrived or not in_bounds:
+        if (arrived and rests) or not in_bounds:
             continue
         search = Search(engine, request, setting.scales, sizes)
         for start in starts:
@@ -102,5 +104,5 @@ def calibrate(formulation: Formulation, requests: Array) -> tuple[int, Scales]:
     needed = []
     for search in searches:
         search.sizes = size_vector(formulation, scales)
-        needed.append(best.grid.knots if (best := search.best()) else formulation.knots)
+        needed.append(search.settled(best).grid.knots if (best := search.best()) else formulation.knots)
     return int(np.quantile(needed, GRID_COVER, method="higher")), scales

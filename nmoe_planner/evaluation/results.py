@@ -130,7 +130,10 @@ class Evaluation:
 
     def _speed(self) -> list[Figure]:
         median, slow = np.quantile(self.seconds, [0.5, 0.99]).tolist()
-        cold, tried = _quantile(self.ipopt_seconds, 0.5), ~np.isnan(self.ipopt_costs)
+        tried = ~np.isnan(self.ipopt_costs)
+        # IPOPT's failures may be slow or quick, so it gets the better of its medians with and without them.
+        medians = [_quantile(self.ipopt_seconds[kept], 0.5) for kept in (tried, np.isfinite(self.ipopt_costs))]
+        cold = min((each for each in medians if each is not None), default=None)
         known = tried & np.isfinite(self.best_costs)
         near = near_best(self.ipopt_costs[known], self.best_costs[known])
         return [

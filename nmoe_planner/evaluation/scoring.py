@@ -18,8 +18,7 @@ from nmoe_planner.evaluation.spreadsheet import MAX_ROWS
 from nmoe_planner.evaluation.timing import ColdIpopt, time_calls
 from nmoe_planner.evaluation.tracking import roll_out, sampled_depth
 from nmoe_planner.ocp.requests import RequestReader
-from nmoe_planner.planning import Plan, Planner
-from nmoe_planner.planning.attempts import OnlineRecord
+from nmoe_planner.planning import Planner
 
 Steps = Callable[[Sequence[int], str], Iterable[int]]  # goes through case numbers, showing progress under a title
 
@@ -57,7 +56,7 @@ def evaluate(
         plan = planner.plan(**requests[number])
         costs[number], fast[number], depths[number] = (
             plan.cost,
-            _is_fast(plan),
+            plan.fast,
             sampled_depth(planner.formulation, plan),
         )
         if tracker and (plan.ok or references[number] != np.inf):
@@ -104,10 +103,6 @@ def _listed(planner: Planner, cases: str | Path | Iterable[Case | Mapping[str, A
         except ValueError as error:
             raise ValueError(f"cases[{number}]: {error}") from None
     return listed
-
-
-def _is_fast(plan: Plan) -> bool:
-    return isinstance(plan._record, OnlineRecord)
 
 
 def _references(planner: Planner, cases: Sequence[Case], search: bool, steps: Steps) -> Array:

@@ -15,6 +15,7 @@ from nmoe_planner.ocp.scales import PROBES, Scales, declared_scales, probe_point
 
 CONSTRAINT_WEIGHT = 0.4  # a limit may be far wider than any motion
 VALUE_WEIGHT, UNIT_WEIGHT = 0.3, 1e-3  # of leaning on a variable's one declared value, or else on 1
+LEISURE = 2.0  # the balance is of half-ranges crossed at full speed; a whole motion takes about this much longer
 WIDEST = 40.0  # e to this power bounds every scale and its inverse
 
 
@@ -40,9 +41,13 @@ def estimate_scales(formulation: Formulation, request: Array | None = None) -> S
         lambda moved: residuals(moved - 2 * WIDEST), first + 2 * WIDEST, bounds=(WIDEST, 3 * WIDEST), **options
     )
     logs[free] = found.x - 2 * WIDEST
+    stretch = LEISURE if free[-2] else 1
     lower, upper = formulation.limits(typical_parameters(formulation, request))
-    spread = np.where(np.isnan(known), np.minimum(np.exp(logs[:-2]), np.abs(upper - lower) / 2), known)
-    return Scales(center, spread, float(np.clip(np.exp(logs[-2]), *(formulation.duration_range or (0, np.inf)))))
+    room = np.where(upper > lower, (upper - lower) / 2, np.inf)
+    spread = np.where(np.isnan(known), np.minimum(np.exp(logs[:-2]), room), known)
+    return Scales(
+        center, spread, float(np.clip(np.exp(logs[-2]) * stretch, *(formulation.duration_range or (0, np.inf))))
+    )
 
 
 class _Balance:

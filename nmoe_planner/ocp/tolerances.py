@@ -13,6 +13,7 @@ from nmoe_planner.ocp.scales import LEAST_SHARE, PROBES, Scales, declared_scales
 LIMIT_TOLERANCE = 1e-6  # in the constraint's units
 END_TOLERANCE = 1e-3  # in the state's or the constraint's units
 DRIFT_TOLERANCE = 4e-3  # of a state's scale, over an eighth of the plan
+DRIFT_OF_EXCURSION = 0.05  # and of how far that state gets from its start
 COST_TOLERANCE = 5e-3  # of the stated cost
 START_EXCESS = 1e-2  # of a constraint's scale: a start may be this far over it, and the plan gets no worse
 NEAR_BEST = 0.01  # relative: a cost this close to the best known counts as the optimum
@@ -23,8 +24,8 @@ def near_best(costs: Array, best: Array) -> Array:
 
 
 def in_units(tolerance: float, size: Any) -> Any:
-    """An absolute tolerance, shrunk for quantities smaller than 1 and grown for those larger than 1,000."""
-    return tolerance * ca.fmax(ca.fmin(size, 1), size / 1000)
+    """An absolute tolerance, shrunk for a quantity whose size is under 1."""
+    return tolerance * ca.fmin(size, 1)
 
 
 def size_layout(formulation: Formulation) -> Layout:
@@ -62,5 +63,4 @@ def size_vector(formulation: Formulation, scales: Scales, request: Array | None 
     # A long journey earns no looser drift than the declared range does.
     states = scales.spread[:n]
     drift = DRIFT_TOLERANCE * np.maximum(np.fmin(states, declared_scales(formulation)[1][:n]), LEAST_SHARE * states)
-    drift[:] = formulation.drift or drift
     return np.concatenate([spread[:-1], np.where(moves > 0, moves, 1), drift])

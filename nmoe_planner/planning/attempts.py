@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
+from typing import ClassVar
 
 import numpy as np
 
@@ -49,6 +50,7 @@ class SearchRecord:
     attempts: Sequence[Attempt]
     chosen: Attempt | None  # certified, or else the closest to it
     parameters: Array
+    fast: ClassVar[bool] = False
 
     def trajectory(self) -> Trajectory:
         assert self.chosen and self.chosen.curve is not None
@@ -69,6 +71,7 @@ class SearchRecord:
                 self._outcome(each),
             )
             for each in self.attempts
+            if each.converged or np.isfinite(each.grid.curve(each.guess, self.parameters).full()).all()
         )
 
     def _outcome(self, attempt: Attempt) -> str:
@@ -83,6 +86,7 @@ class OnlineRecord:
     """The compiled path's answer, still as one vector."""
 
     __slots__ = ("_answer", "_path", "_request")
+    fast: ClassVar[bool] = True
 
     def __init__(self, path: OnlinePath, answer: Array, request: Array) -> None:
         self._path, self._answer, self._request = path, answer, request

@@ -72,7 +72,9 @@ class Certificate:
 
 def check_layout(formulation: Formulation) -> Layout:
     n, ends = len(formulation.states), len(formulation.end_inequalities) + len(formulation.end_equalities)
-    return Layout(path=len(formulation.path), obstacles=formulation.slots, start=n, goal=n, ends=ends, drift=n, cost=1)
+    return Layout(
+        path=len(formulation.path), obstacles=formulation.slots, start=n, goal=n, ends=ends, drift=n, cost=1, duration=1
+    )
 
 
 def read_certificate(formulation: Formulation, checks: Array, obstacle_numbers: Array | None = None) -> Certificate:
@@ -86,6 +88,7 @@ def read_certificate(formulation: Formulation, checks: Array, obstacle_numbers: 
         "ends": formulation.end_inequalities.names + formulation.end_equalities.names,
         "drift": [f"dynamics of {name}" for name in formulation.state_names],
         "cost": ["stated cost"],
+        "duration": ["fixed duration"],
     }
     labels = [(name, kind) for kind, group in names.items() for name in group]
     rows = zip(labels, checks.reshape(3, -1).T.tolist(), strict=True)
@@ -116,7 +119,7 @@ def certifier(
 
     constants, allowances = kernels["survey"](breaks[-1], first, request, sizes)
     obstacles, rows = request[formulation.request["obstacles"]], allowances.numel()
-    worst, followed = ca.MX(ca.DM([ca.inf] * rows + [0] * rows)), ca.vertcat(first, ca.MX.zeros(2 * n + 1))
+    worst, followed = ca.MX(ca.DM([ca.inf] * rows + [0] * rows)), ca.vertcat(first, ca.MX.zeros(3 * n + 1))
     window = ceil(segments / WINDOWS)
     for index, segment in enumerate(pieces):
         worst = kernels["prove"](worst, segment, constants, obstacles, allowances) if rows else worst
@@ -142,14 +145,15 @@ def _survey(formulation: Formulation) -> ca.Function:
 
 
 def _follow(formulation: Formulation, degrees: tuple[int, int]) -> ca.Function:
-    """Simulate one segment's controls open loop. Carries the state, each entry's worst drift and its time, and the cost."""
+    """Simulate one segment's controls open loop.
+
+    Carries the simulated state; each entry's worst drift, the time of that, and its excursion; and the cost.
+    """
     n = len(formulation.states)
-    x, drift, moment = (ca.SX.sym(name, n) for name in ("x", "drift", "moment"))
+    x, drift, moment, excursion = (ca.SX.sym(name, n) for name in ("x", "drift", "moment", "excursion"))
     cost, rejoin, constants = ca.SX.sym("cost"), ca.SX.sym("rejoin"), ca.SX.sym("c", formulation.constants.size)
-    piece, p = (
-        ca.SX.sym("piece", piece_layout(formulation, degrees).size),
-        constants[formulation.constants["parameters"], :],
-    )
+    _, start, _, p = formulation.constants.split(constants).values()
+    piece = ca.SX.sym("piece", piece_layout(formulation, degrees).size)
     curves = split_piece(formulation, degrees, piece)
 
     def at(fraction: float) -> list[ca.SX]:
@@ -161,32 +165,39 @@ def _follow(formulation: Formulation, degrees: tuple[int, int]) -> ca.Function:
             formulation.dynamics(t, value[:n], u, p), formulation.running_cost(t, value[:n], u, constants)
         )
 
-    value, gap = ca.vertcat(x, cost), ca.fabs(x - at(0)[1])
+    value, gap, seconds = ca.vertcat(x, cost), ca.fabs(x - at(0)[1]), curves[0][1] - curves[0][0]
     for step in range(SUBSTEPS):
-        value = rk4(partial(rate, step), value, (curves[0][1] - curves[0][0]) / SUBSTEPS)
+        value = rk4(partial(rate, step), value, seconds / SUBSTEPS)
         gap = ca.fmax(gap, ca.fabs(value[:n] - at((step + 1) / SUBSTEPS)[1]))
-    # A NaN anywhere reaches the cost, where no comparison can hide it.
-    spoiled = ca.if_else(ca.fabs(ca.sum1(value) + ca.sum1(piece)) < ca.inf, 0, np.nan)
+    # A NaN anywhere, or time that runs backwards, reaches the cost as NaN, where no comparison can hide it.
+    sound = ca.logic_and(ca.fabs(ca.sum1(value) + ca.sum1(piece)) < ca.inf, seconds >= 0)
     end, planned, _ = at(1)
-    carried = [ca.if_else(rejoin, planned, value[:n]), ca.fmax(drift, gap), ca.if_else(gap > drift, end, moment)]
-    inputs = [ca.vertcat(x, drift, moment, cost), piece, constants, rejoin]
-    return kernel("follow", inputs, [ca.vertcat(*carried, value[n] + spoiled)])
+    carried = ca.vertcat(
+        ca.if_else(rejoin, planned, value[:n]),
+        ca.fmax(drift, gap),
+        ca.if_else(gap > drift, end, moment),
+        ca.fmax(excursion, ca.fabs(planned - start)),
+        ca.if_else(sound, value[n], np.nan),
+    )
+    return kernel("follow", [ca.vertcat(x, drift, moment, excursion, cost), piece, constants, rejoin], [carried])
 
 
 def _verdict(formulation: Formulation) -> ca.Function:
     n, rows = len(formulation.states), len(formulation.path) + formulation.slots
     worst, allowances = ca.SX.sym("worst", rows, 2), ca.SX.sym("allowances", rows)
-    followed, last, stated = ca.SX.sym("followed", 3 * n + 1), ca.SX.sym("last", n), ca.SX.sym("stated")
+    followed, last, stated = ca.SX.sym("followed", 4 * n + 1), ca.SX.sym("last", n), ca.SX.sym("stated")
     constants, (request, sizes) = ca.SX.sym("constants", formulation.constants.size), _request_and_sizes(formulation)
     parts, size = formulation.request.split(request), tol.size_layout(formulation).split(sizes)
     duration, first, _, _ = formulation.constants.split(constants).values()
-    _, drift, moment, running = ca.vertsplit(followed, n)
+    _, drift, moment, excursion, running = ca.vertsplit(followed, n)
 
     def checks(margins: ca.SX, time: ca.SX, allowance: ca.SX) -> ca.SX:
         return ca.horzcat(*(column + ca.SX.zeros(margins.shape) for column in (margins, time, allowance)))
 
     near = tol.in_units(tol.END_TOLERANCE, size["states"])
-    cost_error = ca.fabs(running + formulation.end_cost(last, constants) - stated)
+    cost, fixed = running + formulation.end_cost(last, constants), formulation.fixed_duration
+    # The curve's own motion bounds its drift too, so that no error in the scales can loosen the check.
+    own = ca.fmax(tol.DRIFT_OF_EXCURSION * excursion, tol.END_TOLERANCE)
     table = ca.vertcat(
         ca.horzcat(worst, allowances),
         checks(ca.if_else(parts["started"], -ca.fabs(first - parts["start"]), ca.inf), 0, near),
@@ -195,8 +206,13 @@ def _verdict(formulation: Formulation) -> ca.Function:
             checks(margins, duration, allowance)
             for margins, allowance in end_checks(formulation, last, constants, sizes)
         ),
-        checks(-drift, moment, size["drift"]),
-        checks(-cost_error, duration, tol.COST_TOLERANCE * ca.fmax(ca.fabs(stated), 1e-4 * size["cost"])),
+        checks(-drift, moment, formulation.drift or ca.fmin(size["drift"], own)),
+        checks(
+            -ca.fabs(cost - stated),
+            duration,
+            tol.COST_TOLERANCE * ca.fabs(cost) + tol.in_units(tol.LIMIT_TOLERANCE, size["cost"]),
+        ),
+        checks(-ca.fabs(duration - fixed) if fixed else ca.SX(ca.inf), duration, 1e-9 * duration),
     )
     inputs = [ca.vec(worst), allowances, followed, last, stated, constants, request, sizes]
     return kernel("verdict", inputs, [ca.logic_all(table[:, 0] >= -table[:, 2]), ca.vec(table)])

@@ -36,10 +36,12 @@ class Engine:
     ) -> None:
         """`extend` adds functions that are built on the engine's, to be compiled with them."""
         self.formulation, self.shooting, self.grid = formulation, Shooting(formulation), Grid(formulation, knots)
+        began = perf_counter()
         kernels = [*newton_kernels(self.shooting), *certificate_kernels(formulation, DEGREES), screen(formulation)]
         self.functions = {function.name(): function for function in kernels}
         self.functions |= {function.name(): function for function in self._loops(self.grid)}
         self.functions |= {function.name(): function for function in extend(self.grid, self.functions)}
+        self.building_seconds = perf_counter() - began
         if compiled:
             self.functions = compile_functions(list(self.functions.values()))
         self.seconds_per_stage = inf

@@ -8,13 +8,16 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.ocp import Obstacles
 from nmoe_planner.ocp.scales import Scales
 from nmoe_planner.planning.attempts import Attempt, SearchRecord
+from nmoe_planner.planning.certificate import Certificate
 from nmoe_planner.planning.crowd import Crowd
 from nmoe_planner.planning.engine import Engine
 from nmoe_planner.planning.plan import Plan, Status
 from nmoe_planner.planning.screening import explain, rest_is_best
-from nmoe_planner.planning.search import SET_UP_SECONDS, Search
+from nmoe_planner.planning.search import Search
 from nmoe_planner.solvers.newton import COLD, POLISH
 
+PRESSED = 0.01  # of its size: a constraint with less margin than this is in the way
+GUIDED_RESTARTS = 32  # in a model's scales; if all fail, the request measures its own
 CROWDED_RESTARTS = 6  # with more obstacles seated than were compiled for, each restart is dear
 
 
@@ -38,7 +41,8 @@ class Fallback:
             ends = (attempt.cost, float(attempt.solution[0])) if attempt and status is Status.CERTIFIED else ()
             return Plan(formulation, request, obstacles, record, *ends, status=status, message=message)  # type: ignore[misc]
 
-        checker = self._engine_for(1) if len(obstacles) else engine
+        if not (checker := self._engine_for(min(len(obstacles), 1), search)):
+            return answer(None, *_why_not(search, None))
         for numbers, batch in crowd.batches(np.append(crowd.seated, crowd.standing), checker):
             in_bounds, arrived, excesses = checker.screen(batch, self._sizes)
             if not in_bounds:
@@ -63,10 +67,14 @@ class Fallback:
                 return best
             for attempt in [each for each in search.attempts if not each.converged and search.has_time()]:
                 search.refine(attempt.source, attempt.grid, attempt.guess, COLD)
-        if not self._measured:
-            search.calibrate()
+        if self._measured:
+            search.restart(GUIDED_RESTARTS)
+            if best := search.best():
+                return best
+        search.calibrate()
         search.restart()
-        return search.best()
+        best = search.best() or search.restart_finer()
+        return search.settled(best) if best and not self._measured else best
 
     def _clears(self, search: Search, crowd: Crowd, attempt: Attempt, checker: Engine) -> bool:
         """Add the standing obstacles to an attempt's certificate."""
@@ -84,9 +92,8 @@ class Fallback:
         """Solve again, with seats for the obstacles that an attempt hit."""
         if not attempt.certificate or not crowd.admit(attempt.certificate.checks[-len(crowd.standing) :]):
             return None, search
-        if not search.has_time(0 if _seats(len(crowd.seated)) in self._wider else SET_UP_SECONDS["engine"]):
+        if not (engine := self._engine_for(len(crowd.seated), search)):
             return None, search
-        engine = self._engine_for(len(crowd.seated))
         wider = Search(
             engine, crowd.request(engine.formulation), search.scales, search.sizes, search.until, crowd.seated
         )
@@ -94,11 +101,13 @@ class Fallback:
         wider.restart(CROWDED_RESTARTS, enough=1)
         return wider.best(), wider
 
-    def _engine_for(self, seated: int) -> Engine:
-        """An engine with enough slots. A wider one than the problem declares is not compiled, so it is slower."""
+    def _engine_for(self, seated: int, search: Search) -> Engine | None:
+        """An engine with enough slots, if there is time to build it. A wider one is not compiled, so it is slower."""
         if seated <= self._engine.formulation.slots:
             return self._engine
         if (slots := _seats(seated)) not in self._wider:
+            if not search.has_time(self._engine.building_seconds * (2 + slots / 2)):
+                return None
             self._wider[slots] = Engine(
                 replace(self._engine.formulation, slots=slots), self._engine.grid.knots, compiled=False
             )
@@ -117,4 +126,17 @@ def _why_not(search: Search, closest: Attempt | None) -> tuple[Status, str]:
         return Status.TIMEOUT, f"no plan was certified before the deadline{cause}. Allow more time"
     if closest and closest.converged:
         return Status.REFUSED, f"no solution passed the certificate{cause}. Try more knots, or a guess"
-    return Status.INFEASIBLE, f"no solver met the constraints{cause}. Relax them, or give a guess if a plan exists"
+    pressed = " and ".join(_pressed(search, closest.certificate)[:4]) if closest and closest.certificate else ""
+    demands = f"the goal together with {pressed}" if pressed else "the goal"
+    return Status.INFEASIBLE, f"no solver met {demands}{cause}. Relax those, or give a guess if a plan exists"
+
+
+def _pressed(search: Search, certificate: Certificate) -> list[str]:
+    """The constraints that an attempt breaks or leans on. The solvers keep to them, and break the dynamics instead."""
+    formulation, layout = search.engine.formulation, search.engine.shooting.sizes
+    names = formulation.path.names + formulation.end_inequalities.names + formulation.end_equalities.names
+    sizes = dict(zip(names, search.sizes[layout["path"].start : layout["end_equalities"].stop], strict=True))
+    (position,) = search.sizes[layout["position"]]
+    checks = [check for check in certificate.checks if check.kind in ("path", "obstacles", "ends")]
+    shares = {check.name: check.margin / sizes.get(check.name, position) for check in checks}
+    return sorted((name for name, share in shares.items() if share < PRESSED), key=shares.__getitem__)

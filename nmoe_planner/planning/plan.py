@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from math import inf
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class Candidate:
 class Record(Protocol):
     """The raw results behind a plan, which become objects only when they are asked for."""
 
+    fast: ClassVar[bool]
+
     def trajectory(self) -> Trajectory: ...
     def certificate(self) -> Certificate: ...
     def candidates(self) -> tuple[Candidate, ...]: ...
@@ -85,6 +87,11 @@ class Plan:
     @cached_property
     def candidates(self) -> tuple[Candidate, ...]:
         return self._record.candidates()
+
+    @property
+    def fast(self) -> bool:
+        """Whether the compiled path alone gave this plan, with no restart or finer grid."""
+        return self._record.fast
 
     @property
     def goal(self) -> Array:

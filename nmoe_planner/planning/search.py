@@ -25,16 +25,15 @@ from nmoe_planner.solvers.newton import COLD, CONVERGED, POLISH, Effort
 RESTARTS = 64
 PILOTS = 16  # restarts that only find the problem's scales
 IPOPT_RESTARTS = 6
+FINE_RESTARTS = 8  # on each finer grid, where the problem's own is too coarse for any to be certified
 ENOUGH = 4  # with fewer converged restarts than this, IPOPT is asked too
-MAX_DOUBLINGS = 4  # of the grid
+CALIBRATIONS, SETTLED_SCALES = 3, 10.0  # scales are measured again while one shrinks by more than this factor
+MAX_DOUBLINGS = 5  # of the grid
+SETTLED_COST = 3e-3  # relative: a grid is fine enough when doubling it saves less
 SAME_COST = 1e-4  # relative: optima this close are taken to be one
 MAX_REFUSALS = 6  # distinct optima to try to certify
-SET_UP_SECONDS = {
-    "ipopt": 2.0,
-    "engine": 2.0,
-    "scales": 0.3,
-    "grid": 0.05,
-}  # with less time left than this, these are not begun
+# With less time left than this, these are not begun.
+SET_UP_SECONDS = {"ipopt": 2.0, "scales": 0.5, "grid": 0.05}
 
 
 class Search:
@@ -63,17 +62,20 @@ class Search:
         if perf_counter() + SET_UP_SECONDS["scales"] > self.until:
             return
         formulation, grid = self.engine.formulation, self.engine.grid
-        estimate = self.scales = estimate_scales(formulation, self.request)
-        self.sizes = size_vector(formulation, estimate, self.request)
+        self.scales = estimate_scales(formulation, self.request)
+        self.sizes = size_vector(formulation, self.scales, self.request)
         self.restart(PILOTS, enough=1)
-        if found := self.optima():
-            duration, states, controls = grid.unpack(found[0].solution)
-            self.scales = measure_scales(formulation, estimate, states, controls, duration)
+        for _ in range(CALIBRATIONS if self.optima() else 0):
+            pilot, before = self.optima()[0], self.scales
+            duration, states, controls = grid.unpack(pilot.solution)
+            self.scales = measure_scales(formulation, before, states, controls, duration)
             self.sizes = size_vector(formulation, self.scales, self.request)
+            # The margins and tolerances have changed with the scales, so the pilots' costs no longer compare.
             self.attempts = [each for each in self.attempts if not each.converged or each.source == "guess"]
-            # The margins and tolerances have changed with the scales, so the pilot's cost no longer compares.
-            if not self.refine(found[0].source, grid, found[0].solution, POLISH).converged:
-                self.attempts.append(found[0])
+            if not self.refine(pilot.source, grid, pilot.solution, POLISH).converged:
+                self.attempts.append(pilot)
+            if np.median(before.spread / self.scales.spread) < SETTLED_SCALES:
+                break
 
     def has_time(self, seconds: float = 0.0) -> bool:
         enough = perf_counter() + seconds < self.until
@@ -88,28 +90,36 @@ class Search:
         self.attempts.append(attempt)
         return attempt
 
-    def restart(self, count: int = RESTARTS, enough: int = ENOUGH) -> None:
-        """Newton's method from random guesses, then IPOPT if that seldom converges."""
-        grid, scales, converged = self.engine.grid, self._widened(), 0
+    def restart(self, count: int = RESTARTS, enough: int = ENOUGH, grid: Grid | None = None) -> None:
+        """Newton's method from random guesses, then IPOPT if fewer than `enough` converge."""
+        grid, (scales, stretch), converged = grid or self.engine.grid, self._widened(), 0
         guesses = [straight_guess(grid, self.request, scales)]
         while len(guesses) <= count and self.has_time():
             converged += self.refine("restart", grid, guesses[-1], COLD).converged
-            guesses.append(random_guess(grid, self.request, scales, self._rng))
+            guesses.append(random_guess(grid, self.request, scales, self._rng, stretch))
         if converged < enough:
             self._ask_ipopt(guesses[:IPOPT_RESTARTS])
 
-    def _widened(self) -> Scales:
-        """The scales, stretched for a request whose ends lie further apart than those they were measured on."""
+    def restart_finer(self) -> Attempt | None:
+        """The best of some restarts on ever finer grids, for dynamics too quick for the problem's own."""
+        grid, best = self._finer_grid(self.engine.grid, 4), None
+        while grid and not best:
+            failed, self.attempts = self.attempts, []
+            self.restart(FINE_RESTARTS, enough=0, grid=grid)
+            best, grid = self.best(), self._finer_grid(grid, 4)
+            self.attempts[:0] = failed
+        return best
+
+    def _widened(self) -> tuple[Scales, float]:
+        """The scales, and their stretch, for a request whose ends lie further apart than those they came from."""
         layout, n = self.engine.formulation.request, len(self.engine.formulation.states)
         start, started, goal, wanted = (self.request[layout[part]] for part in ("start", "started", "goal", "wanted"))
         straight = [not state.wraps for state in self.engine.formulation.states]
         spread = self.scales.spread.copy()
         spread[:n] = np.maximum(spread[:n], np.abs(goal - start) * started * wanted * straight / 2)
         stretch = float((spread / self.scales.spread).max())
-        if stretch > 1:
-            self.sizes = self.sizes.copy()
-            self.sizes[:n] = spread[:n]
-        return replace(self.scales, spread=spread, duration=self.scales.duration * stretch**0.5)
+        self.sizes = np.concatenate([np.maximum(self.sizes[:n], spread[:n]), self.sizes[n:]])
+        return replace(self.scales, spread=spread, duration=self.scales.duration * stretch**0.5), stretch**0.5
 
     def _ask_ipopt(self, guesses: Iterable[Array]) -> None:
         grid = self.engine.grid
@@ -147,22 +157,37 @@ class Search:
                 best = certified
         return best
 
-    def _certified(self, attempt: Attempt) -> Attempt | None:
-        while not self.judge(attempt):
-            finer = self.finer(attempt)
-            if finer is None:
-                return None
+    def settled(self, attempt: Attempt) -> Attempt:
+        """A certified attempt, on the first grid that doubling improves little."""
+        size = self.sizes[self.engine.shooting.sizes["cost"].start]
+        while self.engine.formulation.settles_grid and (finer := self._finer(attempt)):
+            saving = attempt.cost - finer.cost
+            if saving < SETTLED_COST * np.clip(abs(finer.cost), size / 100, size) or not self.judge(finer):
+                break
             attempt = finer
         return attempt
 
-    def finer(self, attempt: Attempt) -> Attempt | None:
-        """The same optimum on a grid twice as fine, if that is allowed and converges."""
-        stages = 2 * attempt.grid.stages
+    def _certified(self, attempt: Attempt) -> Attempt | None:
+        if self.judge(attempt):
+            return attempt
+        again: Attempt | None = self.refine(attempt.source, attempt.grid, attempt.solution, POLISH)
+        again = again if again and again.converged else attempt
+        while again and not self.judge(again):
+            again = self._finer(again)
+        return again
+
+    def _finer_grid(self, grid: Grid, factor: int) -> Grid | None:
+        stages = factor * grid.stages
         if stages > min(self.engine.grid.stages * 2**MAX_DOUBLINGS, MAX_KNOTS):
             return None
-        if not self.has_time(0 if self.engine.has_grid(stages + 1) else SET_UP_SECONDS["grid"]):
+        ready = self.has_time(0 if self.engine.has_grid(stages + 1) else SET_UP_SECONDS["grid"] * stages / 50)
+        return self.engine.grid_of(stages + 1) if ready else None
+
+    def _finer(self, attempt: Attempt) -> Attempt | None:
+        """The same optimum on a grid twice as fine, if that is allowed and converges."""
+        if not (grid := self._finer_grid(attempt.grid, 2)):
             return None
-        grid, parameters = self.engine.grid_of(stages + 1), self.request[self.engine.formulation.request["parameters"]]
+        parameters = self.request[self.engine.formulation.request["parameters"]]
         guess = grid.sample(attempt.grid.trajectory(attempt.solution, parameters))
         for effort in (POLISH, COLD):
             if (finer := self.refine("finer grid", grid, guess, effort)).converged:
@@ -188,8 +213,9 @@ class Search:
         refused = [each for each in self.attempts if each.converged and each.certificate]
         if refused:
             return refused[-1]
+        # Where IPOPT gives up, it has made the violation least, which shows best what stands in the way.
         finite = [each for each in self.attempts if each.error < inf]
-        closest = min(finite, key=lambda each: each.error, default=None)
+        closest = min(finite, key=lambda each: (not each.source.startswith("IPOPT"), each.error), default=None)
         if closest:
             self.judge(closest)
         return closest

@@ -8,37 +8,55 @@ from nmoe_planner.solvers.grid import Grid
 
 WAVES = 3  # sine waves in a random detour
 DETOUR = 0.4  # of a variable's scale, at most
-DURATION_FACTORS = (0.5, 4.0)  # of its scale; a guess that is too slow converges more often than one too fast
+DURATION_FACTORS = (0.3, 4.0)  # of its scale
 
 
 def straight_guess(grid: Grid, request: Array, scales: Scales) -> Array:
-    """The problem's own guess; elsewhere a straight line to the goal's nearest winding, with controls at their centres."""
-    n, duration = len(grid.formulation.states), grid.formulation.guessed_duration or scales.duration
-    return _guess(grid, request, scales, duration, np.zeros(n), np.zeros((grid.knots, len(scales.spread))))
+    """The problem's own guess; elsewhere a line to the goal's nearest winding, with the controls at their centres."""
+    duration = _allowed(grid, grid.formulation.guessed_duration or scales.duration)
+    return _packed(grid, request, duration, _line(grid, request, scales, duration, turns=0, coasting=False))
 
 
-def random_guess(grid: Grid, request: Array, scales: Scales, rng: np.random.Generator) -> Array:
+def random_guess(grid: Grid, request: Array, scales: Scales, rng: np.random.Generator, stretch: float = 1) -> Array:
     """The straight guess with a smooth random detour, random controls, a random winding and a log-uniform duration."""
     n, orders = len(grid.formulation.states), np.arange(1, WAVES + 1)
-    duration = scales.duration * np.exp(rng.uniform(*np.log(DURATION_FACTORS)))
-    turns = rng.choice([-1, 0, 0, 1], n)
+    duration = _allowed(grid, scales.duration * np.exp(rng.uniform(*np.log(DURATION_FACTORS) + np.log([1, stretch]))))
+    line = _line(grid, request, scales, duration, turns=rng.choice([-1, 0, 0, 1], n), coasting=rng.uniform() < 0.5)
     amplitudes = rng.normal(size=(WAVES, len(scales.spread))) / orders[:, None] * rng.uniform(0, DETOUR) * scales.spread
     phases = np.pi * np.outer(grid.fractions, orders)
     detour = np.hstack([np.sin(phases) @ amplitudes[:, :n], np.cos(phases - phases[:, :1]) @ amplitudes[:, n:]])
-    return _guess(grid, request, scales, duration, turns, detour)
+    return _packed(grid, request, duration, line + detour)
 
 
-def _guess(grid: Grid, request: Array, scales: Scales, duration: float, turns: Array, detour: Array) -> Array:
-    formulation = grid.formulation
+def _allowed(grid: Grid, duration: float) -> float:
+    return float(np.clip(duration, *(grid.formulation.duration_range or (0, np.inf))))
+
+
+def _line(grid: Grid, request: Array, scales: Scales, duration: float, turns: Array | int, coasting: bool) -> Array:
+    """States and controls, one knot a row. With `coasting`, free states and angles follow their own rates."""
+    formulation, times = grid.formulation, duration * grid.fractions[None]
     start, started, goal, wanted, parameters, _ = (request[part] for part in formulation.request.slices.values())
     n, wraps = len(start), np.array([state.wraps for state in formulation.states])
-    duration = np.clip(duration, *(formulation.duration_range or (0, np.inf)))
     first = np.where(started, start, np.where(wanted, goal, scales.center[:n]))
-    change = np.where(wanted, goal - first, 0)
-    change += 2 * np.pi * wraps * wanted * (turns - np.round(change / (2 * np.pi)))
-    table = np.hstack([first + np.outer(grid.fractions, change), np.tile(scales.center[n:], (grid.knots, 1))])
-    if formulation.guess is not None:
-        own = formulation.guess(duration * grid.fractions[None], np.concatenate([[duration], first, goal, parameters]))
-        table = np.where(np.isnan(own.full().T), table, own.full().T)
-    table = np.clip(table + detour, *formulation.limits(parameters))
+
+    def ending_at_goal(states: Array) -> Array:
+        missed = goal - states[-1]
+        missed += 2 * np.pi * wraps * (turns - np.round(missed / (2 * np.pi)))
+        return states + np.outer(grid.fractions, missed * wanted)
+
+    states = ending_at_goal(np.tile(first, (grid.knots, 1)))
+    if coasting:
+        rates = formulation.dynamics(times, states.T, scales.center[n:], parameters).full().T
+        moves = np.cumsum(np.nan_to_num(rates, posinf=0, neginf=0), axis=0) * duration / grid.stages
+        states = ending_at_goal(first + (moves - moves[0]) * (wraps | (wanted == 0)))
+    table = np.hstack([states, np.tile(scales.center[n:], (grid.knots, 1))])
+    if formulation.guess is None:
+        return table
+    own = formulation.guess(times, np.concatenate([[duration], first, goal, parameters])).full().T
+    return np.where(np.isnan(own), table, own)
+
+
+def _packed(grid: Grid, request: Array, duration: float, table: Array) -> Array:
+    formulation, n = grid.formulation, len(grid.formulation.states)
+    table = np.clip(table, *formulation.limits(request[formulation.request["parameters"]]))
     return np.concatenate([[duration], table[:, :n].ravel(), table[:-1, n:].ravel()])

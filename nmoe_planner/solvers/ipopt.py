@@ -89,6 +89,8 @@ class Ipopt:
         free = np.flatnonzero(request[self._wanted] == 0)
         lower[free], upper[free] = -inf, inf
         first = self._pack(posed, data)
+        if not (first.is_regular() and data.is_regular()):
+            return guess, np.array([FAILED, 0, inf, inf])
         if self._timed:
             lower[-1] = LEAST_DURATION * float(first[0])
         self._alarm.time = until

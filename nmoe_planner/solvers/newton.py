@@ -16,6 +16,7 @@ STRAIGHT = 0.05  # a move that adds less than this share of itself to the defect
 OPENING_SHIFT = 1e-4  # stands in for the Hessian in the sweep that finds least-squares costates
 FIRST_SHIFT, MAX_SHIFT = 1e-4, 1e5
 GAP_FACTOR = 10  # times the tolerance, on the duality gap: only its few active rows keep the cost from the optimum
+BREACH_TOLERANCE = 1e-9  # scaled
 RUNNING, CONVERGED, FAILED = 0, 1, 2
 
 
@@ -154,7 +155,7 @@ def _decide(rows: int) -> ca.Function:
         defect < tolerance,
         gap < GAP_FACTOR * tolerance,
         reach[0] ** 2 < tolerance,
-        breach < settings["margin"] / 2 + 1e-9,
+        breach < BREACH_TOLERANCE,
     )
     done = ca.logic_all(ca.vertcat(close, length > 0.9, shift < 2 * FIRST_SHIFT))
     average = gap / max(rows, 1)

@@ -16,7 +16,8 @@ from nmoe_planner.solvers.shooting import Shooting
 GAP_PENALTY = 1e7  # the augmented Lagrangian's weight on the scaled end gaps
 MAX_SHRINK = 0.6  # the share of the duration that one step may remove
 
-KNOBS = Layout(mu=1, shift=1)  # the barrier's weight, and the multiple of the scaled identity added to the Hessian
+# The barrier's weight, and the multiple of the scaled identity that is added to the Hessian.
+KNOBS = Layout(mu=1, shift=1)
 REACH = Layout(move=1, slack=1, dual=1)  # the largest scaled move; the inverses of the steps that reach a boundary
 TOTALS = Layout(cost=1, defect=1, breach=1, complementarity=1)
 
@@ -89,8 +90,9 @@ class Knot:
         moved = self.column + ca.vertcat(lengths[0] * step[:primal], lengths[1] * step[primal:, :])
         return kernel(f"{name}_advance", [self.column, step, lengths], [moved])
 
-    def measure(self, name: str, defect_weights: ca.SX) -> ca.Function:
-        defect, breach = ca.norm_1(self.defect * defect_weights), ca.sum1(ca.fmax(-self.rows, 0))
+    def measure(self, name: str, defect_weights: ca.SX, spare: ca.SX) -> ca.Function:
+        """Its terms of TOTALS. A row that is short by no more than `spare` is no breach."""
+        defect, breach = ca.norm_1(self.defect * defect_weights), ca.sum1(ca.fmax(-self.rows - spare, 0))
         totals = TOTALS.join(
             cost=self.cost, defect=defect, breach=breach, complementarity=ca.dot(self.slack, self.dual)
         )
@@ -157,8 +159,9 @@ def newton_kernels(shooting: Shooting) -> list[ca.Function]:
     end_forward = kernel("end_forward", [carry, pack(end.given), end.column, data, end.knobs], [reached, step])
 
     kernels = [backward, forward, end_backward, end_forward, begin]
-    for name, knot, defect_weights in (("stage", stage, state_weights), ("end", end, ca.SX(1))):
-        kernels += [knot.open(name), knot.expand(name), knot.advance(name), knot.measure(name, defect_weights)]
+    spare = shooting.margin(span, data) / 2
+    for name, knot, *measured in (("stage", stage, state_weights, spare), ("end", end, ca.SX(1), ca.SX(0))):
+        kernels += [knot.open(name), knot.expand(name), knot.advance(name), knot.measure(name, *measured)]
     return kernels
 
 

@@ -57,6 +57,11 @@ class Shooting:
         inverse = self.sizes.split(self.data.split(data)["inverse"])
         return ca.vertcat(inverse["states"], self.carry(inverse["duration"], inverse["states"])), inverse["controls"]
 
+    def margin(self, span: ca.SX, data: ca.SX) -> ca.SX:
+        """How far inside its constraints a stage is asked to stay."""
+        outer, inner = ca.vertsplit(self.data.split(data)["floors"], len(self.formulation.path) + 1)
+        return span[2] * (inner[-1] - outer[-1])
+
     def carry(self, duration: Any, start: Any) -> Any:
         return ca.vertcat(duration[: self.timed, :], *(start[index] for index in self.free_starts))
 
