@@ -10,7 +10,7 @@ import typer
 from nmoe_planner.cli import reproduce
 from nmoe_planner.cli.demo import demo
 from nmoe_planner.cli.evaluate import evaluate
-from nmoe_planner.cli.learn import generate, train
+from nmoe_planner.cli.learn import generate, recipe, train
 from nmoe_planner.cli.plan import compile_ahead, plan
 from nmoe_planner.cli.requests import join_vectors
 
@@ -24,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, plan, generate, train, evaluate):
+for command in (demo, plan, generate, train, evaluate, recipe):
     app.command()(command)
 app.command("compile")(compile_ahead)
 app.add_typer(reproduce.app, name="reproduce")

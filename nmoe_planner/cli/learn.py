@@ -1,4 +1,4 @@
-"""`nmoe generate` and `nmoe train`."""
+"""`nmoe generate`, `nmoe train` and `nmoe recipe`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from nmoe_planner import catalog
+from nmoe_planner.catalog.recipes import RECIPES
 from nmoe_planner.cli.console import note
 from nmoe_planner.cli.options import PROBLEM_HELP, ProblemName, Seed, check_folder, check_output
 
@@ -60,4 +61,19 @@ def train(
     model.save(path)
     share = model.training["validation"]["near_best"]
     print(f"Experts: {model.network.size}. Held-out samples planned at the optimum on the fast path: {share:.1%}.")
+    print(f"Wrote {path}")
+
+
+def recipe(
+    name: Annotated[str, typer.Argument(help="A shipped model.")],
+    out: Annotated[Path, typer.Option(help="The model to write, as a .safetensors file.")],
+    data: Annotated[Path | None, typer.Option(help="A folder for the dataset, so that a rerun resumes.")] = None,
+) -> None:
+    """Make a shipped model again, from its recorded recipe."""
+    if name not in RECIPES:
+        raise ValueError(f"{name!r} has no recipe: use one of {', '.join(RECIPES)}")
+    path, steps = check_output(out, ".safetensors"), RECIPES[name]
+    from nmoe_planner import datasets, training
+
+    training.train(datasets.generate(name, out=data, **steps["generate"]), **steps["train"]).save(path)
     print(f"Wrote {path}")

@@ -99,8 +99,8 @@ def calibrate(formulation: Formulation, requests: Array) -> tuple[int, Scales]:
             raise ValueError(f"none of the first {tried} requests of {formulation.name} has a solution: {causes}")
     if not searches:
         raise ValueError(f"the ends of {formulation.name}'s requests break its constraints: check its ranges")
-    durations, states, controls = engine.grid.unpack(np.array([search.optima()[0].solution for search in searches]))
-    scales = measure_scales(formulation, estimate, np.vstack(states), np.vstack(controls), durations)
+    solutions = np.array([search.optima()[0].solution for search in searches])
+    scales = measure_scales(formulation, estimate, *engine.grid.unpack(solutions))
     needed = []
     for search in searches:
         search.sizes = size_vector(formulation, scales)

@@ -33,7 +33,12 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         settings, tensors = self.network.stored()
-        header = {"kind": KIND, "network": settings, "fingerprint": self.fingerprint, "training": self.training}
+        header: dict[str, Any] = {
+            "kind": KIND,
+            "network": settings,
+            "fingerprint": self.fingerprint,
+            "training": self.training,
+        }
         header |= {"knots": self.knots, "scales": self.scales.stored(), "reach": self.domain.reach}
         write_model(path, header, {**tensors, "low": self.domain.low, "high": self.domain.high})
 

@@ -67,7 +67,8 @@ def _unwind(formulation: Formulation, parts: dict[str, ca.SX]) -> ca.SX:
 
 
 def _sorted(formulation: Formulation, request: ca.SX, reach: ca.SX) -> ca.SX:
-    clearance, columns = line_clearance(formulation), []
+    clearance = line_clearance(formulation)
+    columns: list[ca.SX] = []
     for slot in ca.vertsplit(formulation.request.split(request)["obstacles"], formulation.slot_size):
         distance = clearance(request, slot)
         column = ca.vertcat(distance, slot * (distance <= reach))

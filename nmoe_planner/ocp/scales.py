@@ -34,10 +34,11 @@ class Scales:
 
 
 def measure_scales(
-    formulation: Formulation, estimate: Scales, states: Array, controls: Array, durations: Array
+    formulation: Formulation, estimate: Scales, durations: Array, states: Array, controls: Array
 ) -> Scales:
-    """Scales from solutions, whose states and controls are rows. A declared `scale` stands."""
-    low, high = np.hstack([np.quantile(rows, [OUTLYING, 1 - OUTLYING], axis=0) for rows in (states, controls)])
+    """Scales from solutions, whose states and controls lie along the last axis. A declared `scale` stands."""
+    tables = (table.reshape(-1, table.shape[-1]) for table in (states, controls))
+    low, high = np.hstack([np.quantile(table, [OUTLYING, 1 - OUTLYING], axis=0) for table in tables])
     moved = (high - low) / 2
     # Where most variables move far less than was estimated, the estimate was too large for the still ones too.
     credit = np.minimum(1, 10 * np.median((moved / estimate.spread)[moved > 0])) if moved.any() else 1

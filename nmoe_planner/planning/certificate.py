@@ -78,7 +78,7 @@ def check_layout(formulation: Formulation) -> Layout:
 
 
 def read_certificate(formulation: Formulation, checks: Array, obstacle_numbers: Array | None = None) -> Certificate:
-    """The certifier's output as objects. Checks that the request leaves free have infinite margins, and are left out."""
+    """The certifier's output as objects. What the request leaves free has an infinite margin, and is left out."""
     numbers = range(formulation.slots) if obstacle_numbers is None else np.resize(obstacle_numbers, formulation.slots)
     names = {
         "path": formulation.path.names,

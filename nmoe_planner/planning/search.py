@@ -67,8 +67,7 @@ class Search:
         self.restart(PILOTS, enough=1)
         for _ in range(CALIBRATIONS if self.optima() else 0):
             pilot, before = self.optima()[0], self.scales
-            duration, states, controls = grid.unpack(pilot.solution)
-            self.scales = measure_scales(formulation, before, states, controls, duration)
+            self.scales = measure_scales(formulation, before, *grid.unpack(pilot.solution))
             self.sizes = size_vector(formulation, self.scales, self.request)
             # The margins and tolerances have changed with the scales, so the pilots' costs no longer compare.
             self.attempts = [each for each in self.attempts if not each.converged or each.source == "guess"]
@@ -86,7 +85,8 @@ class Search:
         allowed = self.engine.iterations_before(self.until, grid)
         self.interrupted |= allowed < effort.iterations
         effort = effort._replace(iterations=min(effort.iterations, allowed))
-        attempt = Attempt(source, grid, guess, *self.engine.refine(grid, guess, self.request, self.sizes, effort))
+        solution, report = self.engine.refine(grid, guess, self.request, self.sizes, effort)
+        attempt = Attempt(source, grid, guess, solution, report)
         self.attempts.append(attempt)
         return attempt
 

@@ -60,7 +60,12 @@ class Ipopt:
 
         self._alarm = _Alarm()
         ipopt = {"print_level": 0, "sb": "yes", "tol": tolerance, "max_iter": MAX_ITERATIONS}
-        options = {"print_time": False, "detect_simple_bounds": True, "show_eval_warnings": False, "calc_lam_p": False}
+        options: dict[str, object] = {
+            "print_time": False,
+            "detect_simple_bounds": True,
+            "show_eval_warnings": False,
+            "calc_lam_p": False,
+        }
         options |= {
             "ipopt": ipopt | OPTIONS | LINEAR_SOLVER,
             **({"iteration_callback": self._alarm} if interruptible else {}),

@@ -21,6 +21,8 @@ from nmoe_planner.training.validation import Validation, validate
 
 MIN_SAMPLES = 20
 HELD_OUT, MAX_HELD_OUT = 0.1, 2000
+MEASURED_SAMPLES = 20_000  # enough for the scales
+WINDING_WEIGHT = 100.0  # far above any other coordinate, so that no cluster mixes windings if it can be helped
 EXPERT_COUNTS = (1, 3, 6, 12, 24)
 SAMPLES_PER_EXPERT = 60  # at least, on average, for a count to be tried
 TRIAL_SHARE, MAX_TRIAL_STEPS = 0.25, 2500  # of the steps, spent on each count that is tried
@@ -82,11 +84,16 @@ class _Trainer:
         self._dataset, self._shape, self._seed, self.samples = dataset, shape, seed, len(fitted)
         requests = dataset.requests[shuffled]
         self._domain = Domain(requests.min(axis=0), requests.max(axis=0), _reach(dataset, requests))
-        durations, states, controls = grid.unpack(dataset.solutions[shuffled[: 10 * MAX_HELD_OUT]].astype(float))
-        self._scales = measure_scales(formulation, dataset.scales, np.vstack(states), np.vstack(controls), durations)
+        some = dataset.solutions[shuffled[:MEASURED_SAMPLES]].astype(float)
+        self._scales = measure_scales(formulation, dataset.scales, *grid.unpack(some))
         self._features = self._domain.features(requests[len(self._held) :])
         self._outputs = encode(dataset.solutions[fitted], grid, self._scales)
-        self._coordinates, self._engine = principal_coordinates(self._outputs), Engine(formulation, grid.knots)
+        wraps = [index for index, state in enumerate(formulation.states) if state.wraps]
+        layout, ends = formulation.request, grid.unpack(dataset.solutions)[1][fitted, -1]
+        goals, wanted = (requests[len(self._held) :, layout[part]] for part in ("goal", "wanted"))
+        windings = np.round((ends - goals) * wanted / (2 * np.pi))[:, wraps]
+        self._coordinates = np.hstack([principal_coordinates(self._outputs), WINDING_WEIGHT * windings])
+        self._engine = Engine(formulation, grid.knots)
 
     def fit(self, experts: int, steps: int, tick: Callable[[], None]) -> tuple[Model, Validation]:
         dataset, labels = self._dataset, cluster(self._coordinates, experts, self._seed)
@@ -99,7 +106,7 @@ class _Trainer:
 def _reach(dataset: Dataset, requests: Array) -> float:
     """How far from the straight line the obstacles of a dataset get; at least as far as touching it."""
     formulation, reach = dataset.problem.formulation, 0.0
-    sample = requests[: 10 * MAX_HELD_OUT].T
+    sample = requests[:MEASURED_SAMPLES].T
     for slot in np.split(sample[formulation.request["obstacles"]], formulation.slots) if formulation.slots else ():
         distances = line_clearance(formulation)(sample, slot).full()
         reach = float(distances.max(where=np.isfinite(distances), initial=reach))
