@@ -2,8 +2,11 @@
 /**/controller:
   ros__parameters:
     frame_id: odom
+    controller: tracker  # or energy or mpc; the launch argument of this name sets it
     rate: 100.0         # Hz at which controls are published
     state_timeout: 0.5  # seconds without a state before the robot is stopped
     plan_timeout: 1.0   # seconds without the planner before the robot is stopped
+    mpc_horizon: 20     # steps that MPC looks ahead
+    mpc_step: 0.1       # seconds of each
     # state_weights: [10.0, 1.0]  # LQR weights in declared order; by default from the problem's scales
     # control_weights: [1.0]

@@ -6,6 +6,7 @@
     seed: 0               # of the drawn start, goal and obstacles, and of the noise
     # start: [0.0, 0.0]   # a start of your own, without obstacles
     send_goal: true       # send the drawn goal once, so that the robot moves unasked
+    await_planner: true   # send it once a planner is ready; the launch files clear this where there is none
     goal_delay: 0.0       # seconds to wait before that
     noise: 0.0            # standard deviation on each measured state
     delay: 0.0            # seconds by which controls act late

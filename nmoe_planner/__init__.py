@@ -9,14 +9,17 @@ from nmoe_planner.planning import Candidate, Certificate, Plan, Planner, Status,
 from nmoe_planner.trajectory import Trajectory
 
 if TYPE_CHECKING:
-    from nmoe_planner.control import Tracker
+    from nmoe_planner.control import MPC, EnergyPolicy, Tracker
     from nmoe_planner.datasets import Dataset, generate
     from nmoe_planner.evaluation import evaluate
-    from nmoe_planner.training import train
+    from nmoe_planner.training import train, train_policy
 
 # These pull in libraries that a planner does not need, so they load when first used.
 _LAZY = {
     "Tracker": "control",
+    "EnergyPolicy": "control",
+    "MPC": "control",
+    "train_policy": "training",
     "Dataset": "datasets",
     "generate": "datasets",
     "train": "training",
@@ -24,9 +27,11 @@ _LAZY = {
 }
 
 __all__ = [
+    "MPC",
     "Candidate",
     "Certificate",
     "Dataset",
+    "EnergyPolicy",
     "Model",
     "Obstacles",
     "Plan",
@@ -39,6 +44,7 @@ __all__ = [
     "generate",
     "solve",
     "train",
+    "train_policy",
 ]
 
 

@@ -1,5 +1,14 @@
 """The shipped problems and models, and the one place that turns a name into a Problem."""
 
-from nmoe_planner.catalog.names import SHIPPED, find_model, load_problem, model_path, problem_of
+from nmoe_planner.catalog.names import (
+    PLANNERS,
+    POLICIES,
+    SHIPPED,
+    find_model,
+    find_policy,
+    load_problem,
+    model_path,
+    problem_of,
+)
 
-__all__ = ["SHIPPED", "find_model", "load_problem", "model_path", "problem_of"]
+__all__ = ["PLANNERS", "POLICIES", "SHIPPED", "find_model", "find_policy", "load_problem", "model_path", "problem_of"]

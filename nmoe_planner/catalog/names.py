@@ -9,6 +9,8 @@ from nmoe_planner import problems
 from nmoe_planner.ocp import Problem
 
 SHIPPED = tuple(problems.__all__)
+POLICIES = ("mirror",)  # their shipped model is an EnergyPolicy's
+PLANNERS = tuple(name for name in SHIPPED if name not in POLICIES)  # theirs is a Planner's
 MODELS = Path(__file__).parent / "models"
 
 
@@ -61,9 +63,20 @@ def model_path(name: str) -> Path:
 
 
 def find_model(name: str | Path) -> Path:
-    """A shipped model by its problem's name, or else a model file by its path."""
-    if name in SHIPPED:
+    """A planner's shipped model by its problem's name, or else a model file by its path."""
+    if name in POLICIES:
+        raise ValueError(f"{name} ships a feedback policy, and no planner: use EnergyPolicy.load, or solve for a plan")
+    return _find(name, PLANNERS)
+
+
+def find_policy(name: str | Path) -> Path:
+    """The same for an energy policy's model."""
+    return _find(name, POLICIES)
+
+
+def _find(name: str | Path, shipped: tuple[str, ...]) -> Path:
+    if name in shipped:
         return model_path(str(name))
     if not Path(str(name)).expanduser().is_file():
-        raise ValueError(f"{str(name)!r} is neither a shipped model ({', '.join(SHIPPED)}) nor a model file")
+        raise ValueError(f"{str(name)!r} is neither a shipped model ({', '.join(shipped)}) nor a model file")
     return Path(name)

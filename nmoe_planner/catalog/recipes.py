@@ -6,6 +6,7 @@ from typing import Any
 RECIPES: dict[str, dict[str, dict[str, Any]]] = {
     "pendulum": {"generate": {"samples": 12_000}, "train": {"experts": 6, "width": 48, "steps": 12_000}},
     "vehicle": {"generate": {"samples": 120_000}, "train": {"experts": 16, "steps": 30_000}},
+    "mirror": {"train_policy": {"width": 1}},
     "drone1": {
         "generate": {"samples": 30_000},
         "train": {"experts": 6, "width": 96, "components": 48, "steps": 30_000},

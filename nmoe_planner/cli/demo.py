@@ -8,6 +8,7 @@ import typer
 
 from nmoe_planner import catalog
 from nmoe_planner.cli.console import note, working
+from nmoe_planner.cli.energy import demo_policy, is_policy
 from nmoe_planner.cli.options import NO_PLAN, ModelFile, ProblemName, Seed, check_output, load_planner
 from nmoe_planner.cli.requests import Goal, ObstacleList, ParameterList, Start, read_request
 from nmoe_planner.files import write_atomically
@@ -33,10 +34,14 @@ def demo(
 ) -> None:
     """Plan, track in simulation, and show it all on one HTML page.
 
-    Without --start, the request is drawn from the problem's ranges.
+    Without --start, the request is drawn from the problem's ranges. An energy policy shows its potential and runs.
     """
     problem, page = catalog.load_problem(name), check_output(out, ".html")
     given = read_request(problem, start, goal, obstacle, parameter)
+    if is_policy(name, model):
+        if obstacle or (noise, delay, gain) != (0, 0, 1):
+            raise ValueError("the demo of an energy policy takes no --obstacle, --noise, --delay or --gain")
+        return demo_policy(problem, model or name, given, seed, page)
     from nmoe_planner.control import Tracker
     from nmoe_planner.evaluation import draw_cases
     from nmoe_planner.evaluation.results import format_seconds

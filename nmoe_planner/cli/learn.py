@@ -75,5 +75,8 @@ def recipe(
     path, steps = check_output(out, ".safetensors"), RECIPES[name]
     from nmoe_planner import datasets, training
 
-    training.train(datasets.generate(name, out=data, **steps["generate"]), **steps["train"]).save(path)
+    if name in catalog.POLICIES:
+        training.train_policy(catalog.load_problem(name), **steps["train_policy"]).save(path)
+    else:
+        training.train(datasets.generate(name, out=data, **steps["generate"]), **steps["train"]).save(path)
     print(f"Wrote {path}")

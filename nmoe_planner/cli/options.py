@@ -22,7 +22,7 @@ Seed = Annotated[int, typer.Option(min=0, help="Of the random numbers.")]
 
 def load_planner(name: str, problem: Problem, model: Path | None) -> Planner:
     """With the model given, or else the shipped one, or else none."""
-    if model is None and name in catalog.SHIPPED:
+    if model is None and name in catalog.PLANNERS:
         model = catalog.model_path(name)
     loaded = None if model is None else Model.load(model.expanduser())
     if loaded is None:

@@ -97,7 +97,7 @@ def compile_ahead(
     if model and len(names or ()) != 1:
         raise ValueError("--model belongs to one problem: name that one")
     problems = {name: catalog.load_problem(name) for name in names or catalog.SHIPPED}
-    from nmoe_planner.control import Tracker
+    from nmoe_planner.control import EnergyPolicy, Tracker
     from nmoe_planner.simulation import Plant
 
     for name, problem in problems.items():
@@ -105,6 +105,8 @@ def compile_ahead(
         planner = load_planner(name, problem, model)
         with working(f"Compiling {problem.name}'s tracker and simulator"):
             Tracker(problem)
+            if name in catalog.POLICIES:
+                EnergyPolicy.load(name)
             parameters = [np.mean(each.start or 0) for each in planner.formulation.parameters]
             Plant(problem, np.zeros(len(planner.formulation.states)), parameters)
         print(f"{problem.name} is ready, after {perf_counter() - began:.1f} s")

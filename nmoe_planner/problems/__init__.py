@@ -1,7 +1,8 @@
 """The shipped problems. Each function returns a fresh Problem."""
 
 from nmoe_planner.problems.drone import drone1, drone2
+from nmoe_planner.problems.mirror import mirror
 from nmoe_planner.problems.pendulum import pendulum
 from nmoe_planner.problems.vehicle import vehicle
 
-__all__ = ["drone1", "drone2", "pendulum", "vehicle"]
+__all__ = ["drone1", "drone2", "mirror", "pendulum", "vehicle"]

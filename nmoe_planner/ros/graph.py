@@ -4,7 +4,10 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
+
+from nmoe_planner.catalog import POLICIES
+from nmoe_planner.ros.settings import ControllerSettings
 
 RVIZ_START_UP = 5.0  # seconds that the simulator's first goal waits, so that the motion is seen from its beginning
 
@@ -12,6 +15,7 @@ RVIZ_START_UP = 5.0  # seconds that the simulator's first goal waits, so that th
 ARGUMENTS: dict[str, tuple[str | None, str]] = {
     "problem": (None, "A shipped problem's name, or my_file.py:my_problem"),
     "model": ("", "A trained model's file; by default a shipped problem's own, else none"),
+    "controller": ("", "tracker, or with no planner energy or mpc; by default energy for the mirror, else tracker"),
     "params_file": ("", "A parameter file whose values replace those in config/"),
     "namespace": ("", "The namespace of the nodes and their topics"),
     "use_sim_time": ("false", "Whether the nodes take their time from /clock"),
@@ -44,13 +48,23 @@ def processes(config: Path, arguments: Mapping[str, str], simulate: bool) -> lis
         raise ValueError(f"params_file {own_file[0]} does not exist")
 
     def node(name: str, **values: Any) -> Process:
-        given = {"problem": arguments["problem"], **clock, **{key: value for key, value in values.items() if value}}
+        given = {
+            "problem": arguments["problem"],
+            **clock,
+            **{key: value for key, value in values.items() if value or value is False},
+        }
         parameters: list[str | dict[str, Any]] = [str(config / f"{name}.yaml"), *own_file, given]
         return Process("nmoe_planner", f"nmoe_{name}", name, namespace, parameters, [])
 
-    graph = [node("planner", model=arguments["model"]), node("controller")]
+    controller = arguments["controller"] or ("energy" if arguments["problem"] in POLICIES else "tracker")
+    if controller not in (known := get_args(ControllerSettings.model_fields["controller"].annotation)):
+        raise ValueError(f"controller must be one of {', '.join(known)}, not {controller!r}")
+    if planned := controller == "tracker":
+        graph = [node("planner", model=arguments["model"]), node("controller", controller=controller)]
+    else:
+        graph = [node("controller", controller=controller, model=arguments["model"])]
     if simulate:
-        graph.append(node("simulator", goal_delay=RVIZ_START_UP if rviz else None))
+        graph.append(node("simulator", await_planner=planned, goal_delay=RVIZ_START_UP if rviz else None))
     if rviz:
         graph.append(Process("rviz2", "rviz2", "rviz", namespace, [clock], ["-d", str(config / "nmoe.rviz")]))
     return graph

@@ -11,7 +11,8 @@ from launch import LaunchContext, LaunchDescription
 from nmoe_planner.ros.graph import ARGUMENTS, SIMULATION_ARGUMENTS, processes
 
 
-def describe(simulate: bool) -> LaunchDescription:
+def describe(simulate: bool, **defaults: str) -> LaunchDescription:
+    """`defaults` replace those of the launch arguments."""
     config = Path(get_package_share_directory("nmoe_planner"), "config")
 
     def start(context: LaunchContext) -> list[Node]:
@@ -19,7 +20,7 @@ def describe(simulate: bool) -> LaunchDescription:
         return [Node(**asdict(process), output="screen") for process in graph]
 
     declarations = [
-        DeclareLaunchArgument(name, default_value=default, description=description)
+        DeclareLaunchArgument(name, default_value=defaults.get(name, default), description=description)
         for name, (default, description) in (SIMULATION_ARGUMENTS if simulate else ARGUMENTS).items()
     ]
     return LaunchDescription([*declarations, OpaqueFunction(function=start)])

@@ -6,7 +6,7 @@ from geometry_msgs.msg import PoseStamped
 from visualization_msgs.msg import MarkerArray
 
 from nmoe_msgs import msg
-from nmoe_planner.catalog import SHIPPED
+from nmoe_planner.catalog import PLANNERS
 from nmoe_planner.planning import Planner
 from nmoe_planner.planning.replanner import DeadReckoning, Replanner
 from nmoe_planner.ros import conversions
@@ -42,7 +42,7 @@ class PlannerNode(ProblemNode[PlannerSettings]):
     def _load(self) -> Planner:
         if self.settings.model:
             return Planner.load(self.settings.model, problem=self.problem)
-        return Planner.load(self.settings.problem) if self.settings.problem in SHIPPED else Planner(self.problem)
+        return Planner.load(self.settings.problem) if self.settings.problem in PLANNERS else Planner(self.problem)
 
     def _on_control(self, message: msg.Control, stamp: float, now: float) -> None:
         control = conversions.read_vector("control", message.names, message.values, self.formulation.control_names)

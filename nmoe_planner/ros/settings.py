@@ -1,5 +1,7 @@
 """Each node's parameters: their defaults, their valid values and what they mean."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat
 
 MAX_RATE = 1000.0  # Hz
@@ -20,6 +22,10 @@ class PlannerSettings(Settings):
 
 
 class ControllerSettings(Settings):
+    controller: Literal["tracker", "energy", "mpc"] = Field(
+        default="tracker", description="The tracker follows the planner; energy and mpc go to the goal by themselves"
+    )
+    model: str = Field(default="", description="An energy policy's file; by default a shipped problem's own")
     rate: float = Field(default=100.0, gt=0, le=MAX_RATE, description="Hz at which controls are published")
     state_timeout: float = Field(default=0.5, gt=0, description="Seconds without a state before the robot is stopped")
     plan_timeout: float = Field(
@@ -27,6 +33,8 @@ class ControllerSettings(Settings):
     )
     state_weights: list[NonNegativeFloat] | None = Field(default=None, description="The LQR weight of each state")
     control_weights: list[PositiveFloat] | None = Field(default=None, description="The LQR weight of each control")
+    mpc_horizon: int = Field(default=20, gt=0, description="Steps that MPC looks ahead")
+    mpc_step: float = Field(default=0.1, gt=0, description="Seconds of each")
 
 
 class SimulatorSettings(Settings):
@@ -34,6 +42,7 @@ class SimulatorSettings(Settings):
     start: list[float] | None = Field(default=None, description="The first state; by default a drawn request's")
     seed: int = Field(default=0, ge=0, description="Seeds the drawn request and the noise")
     send_goal: bool = Field(default=True, description="Whether to send the drawn request's goal, once")
+    await_planner: bool = Field(default=True, description="Whether that goal waits for a planner, or only a control")
     goal_delay: float = Field(default=0.0, ge=0, description="Seconds to wait before sending that goal")
     noise: float = Field(default=0.0, ge=0, description="Standard deviation of the noise on each measured state")
     delay: float = Field(default=0.0, ge=0, description="Seconds by which controls act late")

@@ -65,10 +65,15 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
         if self._began is None:
             self._began = self._simulated = now
         self._command, self._commanded, self._stopped = control, now, inf
+        if self.settings.send_goal and not self.settings.await_planner:
+            self._offer_goal(message.plan_id, now)
 
     def _on_trajectory(self, message: msg.Trajectory, stamp: float, now: float) -> None:
-        """The planner's heartbeat shows that it is ready for the goal, unless another's has come first."""
-        if message.id:
+        self._offer_goal(message.id, now)
+
+    def _offer_goal(self, taken: int, now: float) -> None:
+        """A heartbeat shows that its node is ready for the goal, unless another's has been `taken` first."""
+        if taken:
             self._goal = None
         if self._goal is None or self._command is None or not self._goals.get_subscription_count():
             return

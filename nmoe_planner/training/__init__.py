@@ -5,6 +5,7 @@ from importlib.util import find_spec
 if not (find_spec("torch") and find_spec("sklearn")):
     raise ModuleNotFoundError('training needs torch and scikit-learn: install the train extra, pip install ".[train]"')
 
+from nmoe_planner.training.energy import train_policy
 from nmoe_planner.training.mixture import train
 
-__all__ = ["train"]
+__all__ = ["train", "train_policy"]

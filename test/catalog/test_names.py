@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from nmoe_planner import Model, Planner
-from nmoe_planner.catalog import SHIPPED, load_problem, model_path
+from nmoe_planner.catalog import PLANNERS, load_problem, model_path
 
 SOURCE = """
 from nmoe_planner import Problem
@@ -34,7 +34,7 @@ def file(tmp_path):
     return folder / "mine.py"
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", PLANNERS)
 def test_a_shipped_name_gives_a_fresh_problem_and_a_model_of_at_most_two_megabytes(name):
     assert load_problem(name).name == Model.load(model_path(name)).problem_name == name
     assert load_problem(name) is not load_problem(name)

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from nmoe_planner import Obstacles, Status
-from nmoe_planner.catalog import SHIPPED
+from nmoe_planner.catalog import PLANNERS
 from nmoe_planner.ocp.requests import draw_requests
 
 
-@pytest.fixture(params=SHIPPED)
+@pytest.fixture(params=PLANNERS)
 def planner(planners, request):
     return planners(request.param)
 
