@@ -28,8 +28,7 @@ def rocket():
     ocp.subject_to(size >= LEAST_THRUST, name="least thrust")
     ocp.subject_to(size <= MOST_THRUST, name="most thrust")
     ocp.subject_to(thrust[2] >= 0.5 * size, name="tilt within 60 degrees")
-    # The cone's tip is rounded off by the pad's radius of 5 m, so that its slope is defined at touchdown.
-    ocp.subject_to(position[2] >= tan(GLIDE_SLOPE) * (ca.sqrt(ca.sumsqr(position[:2]) + 5**2) - 5), name="glide slope")
+    ocp.subject_to(position[2] >= tan(GLIDE_SLOPE) * ca.norm_2(position[:2]), name="glide slope")
     ocp.minimize(ocp.at_start(mass) - ocp.at_end(mass))
     ocp.pose(position=position)
     return ocp

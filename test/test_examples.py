@@ -1,6 +1,7 @@
 from math import radians, tan
 from pathlib import Path
 
+import casadi as ca
 import numpy as np
 import pytest
 
@@ -35,7 +36,7 @@ def test_the_rocket_lands_within_its_throttle_and_glide_slope():
     for _, states, controls in small_plans("rocket"):
         thrust = np.linalg.norm(controls, axis=1)
         assert 5000 - 1e-6 <= thrust.min() <= thrust.max() <= 13000 + 1e-6
-        assert (states[:, 2] >= tan(radians(20)) * (np.hypot(states[:, 0], states[:, 1]) - 5) - 1e-6).all()
+        assert (states[:, 2] >= tan(radians(20)) * np.hypot(states[:, 0], states[:, 1]) - 1e-6).all()
         assert states[-1, :6] == pytest.approx(0, abs=1e-3)
 
 
@@ -45,3 +46,17 @@ def test_the_rocket_lands_within_its_throttle_and_glide_slope():
 )
 def test_a_textbook_problem_reaches_its_published_optimum(name, optimum, within):
     assert nmoe.solve(load_problem(f"{EXAMPLES}/textbook.py:{name}")).cost == pytest.approx(optimum, abs=within)
+
+
+def test_norms_may_be_zero_at_the_start_and_at_the_tip_of_an_active_cone():
+    ocp = nmoe.Problem("cone", knots=41)
+    r, v = ocp.state("r", 3, start=[400, 100, 300], goal=0), ocp.state("v", 3, start=0, goal=0)
+    u = ocp.control("u", 3)
+    ocp.dynamics(r=v, v=u - ca.DM([0, 0, 3.7]) - 0.002 * ca.norm_2(v) * v)
+    ocp.subject_to(ca.norm_2(u) <= 8, ca.norm_2(u) >= 2, r[2] >= 0.6 * ca.norm_2(r[:2]), ca.norm_2(v) <= 25)
+    ocp.minimize(ocp.integral(ca.norm_2(u)))
+    plan = nmoe.solve(ocp)
+    states = plan.trajectory.state(np.linspace(0, plan.duration, 4001))
+    assert 24.9 < np.linalg.norm(states[:, 3:], axis=1).max() <= 25 + 1e-6
+    assert (states[:, 2] >= 0.6 * np.hypot(states[:, 0], states[:, 1]) - 1e-6).all()
+    assert not any(candidate.source.startswith("IPOPT") for candidate in plan.candidates)

@@ -1,8 +1,8 @@
 """Building blocks for graphs: named slices of a vector, branches and bounded loops."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import casadi as ca
 
@@ -33,23 +33,6 @@ class Layout:
 def kernel(name: str, inputs: Sequence[ca.SX], outputs: Sequence[ca.SX]) -> ca.Function:
     """A scalar function with dense outputs and no repeated subexpression."""
     return ca.Function(name, inputs, [ca.densify(ca.SX(output)) for output in outputs], {"cse": True})
-
-
-class Instruction(NamedTuple):
-    """An input's source is (argument, entry) and an output's target (result, entry); all else are registers."""
-
-    operation: int
-    source: list[int]
-    target: list[int]
-    constant: float
-
-
-def instructions(function: ca.Function) -> Iterator[Instruction]:
-    """A scalar function's steps, in order."""
-    for k in range(function.n_instructions()):
-        operation = function.instruction_id(k)
-        constant = function.instruction_constant(k) if operation == ca.OP_CONST else 0.0
-        yield Instruction(operation, function.instruction_input(k), function.instruction_output(k), constant)
 
 
 def when(condition: ca.MX, function: ca.Function, arguments: Sequence[ca.MX]) -> list[ca.MX]:

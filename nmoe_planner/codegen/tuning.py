@@ -12,7 +12,7 @@ from importlib.resources import files
 
 import casadi as ca
 
-from nmoe_planner.codegen.graphs import instructions
+from nmoe_planner.trajectory.replay import instructions
 
 RUNTIME = files(__package__).joinpath("runtime.h").read_text(encoding="utf-8")
 MAX_STACK_ENTRIES = 4000  # of a mapped function's inputs and outputs, which its lanes keep on the stack

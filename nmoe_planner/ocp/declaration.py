@@ -9,10 +9,10 @@ from typing import Any
 
 import casadi as ca
 
-from nmoe_planner.codegen.graphs import instructions
 from nmoe_planner.ocp.constraints import Constraint
 from nmoe_planner.ocp.variables import Range, Variable, column
 from nmoe_planner.trajectory import enclosure
+from nmoe_planner.trajectory.replay import instructions
 
 ALONG_PATH = ("time", "states", "controls")
 CONSTANT = ("duration", "start", "goal", "parameters")  # in the order in which functions take them

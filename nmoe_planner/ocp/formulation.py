@@ -14,8 +14,10 @@ from nmoe_planner.codegen import Layout
 from nmoe_planner.ocp.constraints import Constraint, limit_constraints
 from nmoe_planner.ocp.declaration import ALONG_PATH, CONSTANT, Declaration, stack
 from nmoe_planner.ocp.variables import Range, Variable
+from nmoe_planner.trajectory.replay import evaluate, replay
 
 DEFAULT_KNOTS = 41
+UNDER_ROOTS = 1e-30  # added under every square root: too small to change a value, but a norm then has a slope at zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +112,7 @@ def formulate(declared: Declaration) -> Formulation:
     p, c, end = declared.symbols("parameters"), declared.symbols(*CONSTANT), declared.symbols("end")
 
     def function(name: str, inputs: list[ca.SX], *outputs: ca.SX) -> ca.Function:
-        return ca.Function(name, inputs, [ca.densify(output) for output in outputs])
+        return ca.Function(name, inputs, [_with_finite_slopes(inputs, ca.densify(output)) for output in outputs])
 
     def margins(name: str, inputs: list[ca.SX], constraints: list[Constraint]) -> Margins:
         names = tuple(constraint.name for constraint in constraints)
@@ -169,3 +171,15 @@ def formulate(declared: Declaration) -> Formulation:
         outline=of_state("outline"),
         mechanical=declared.mechanical,
     )
+
+
+def _with_finite_slopes(inputs: list[ca.SX], expression: ca.SX) -> ca.SX:
+    def apply(operation: int, *operands: ca.SX) -> ca.SX:
+        if operation == ca.OP_HYPOT:
+            return apply(ca.OP_SQRT, ca.sumsqr(ca.vertcat(*operands)))
+        return ca.sqrt(operands[0] + UNDER_ROOTS) if operation == ca.OP_SQRT else evaluate(operation, *operands)
+
+    function = ca.Function("plain", inputs, [expression])
+    if not {ca.OP_SQRT, ca.OP_HYPOT} & set(map(function.instruction_id, range(function.n_instructions()))):
+        return expression
+    return ca.reshape(stack(replay(function, [each.nonzeros() for each in inputs], ca.SX, apply)), expression.shape)

@@ -40,13 +40,9 @@ class Ipopt:
     """Solves exactly the refiner's problem, with one copy of each carried unknown and simple rows as bounds."""
 
     def __init__(self, shooting: Shooting, grid: Grid, tolerance: float = 1e-6, interruptible: bool = True) -> None:
-        n, stages, pose = shooting.states, grid.stages, shooting.pose(grid)
-        data = ca.SX.sym("data", shooting.data.size)
-        scaled = [
-            ca.SX.sym("c", shooting.carried),
-            ca.SX.sym("x", n, stages),
-            ca.SX.sym("u", shooting.controls, stages),
-        ]
+        n, stages, data = shooting.states, grid.stages, ca.SX.sym("data", shooting.data.size)
+        shapes = (shooting.carried, 1), (n, stages), (shooting.controls, stages)
+        scaled = [ca.SX.sym("unknown", *shape) for shape in shapes]
         state_weights, control_weights = shooting.weights(data)
         weights = [state_weights[n:, :], ca.repmat(state_weights[:n], 1, stages), ca.repmat(control_weights, 1, stages)]
         carried, states, controls = (part / weight for part, weight in zip(scaled, weights, strict=True))
@@ -54,53 +50,68 @@ class Ipopt:
         z = ca.horzcat(first, ca.vertcat(states, ca.repmat(first[n:, :], 1, stages)))
         after, costs, rows = shooting.stage.map(stages)(z[:, :-1], controls, shooting.spans(grid), data)
         end_cost, end_rows, gaps = shooting.end(z[:, -1], data)
+        unknowns, rows = ca.veccat(*scaled), ca.veccat(rows, end_rows)
         equalities = ca.veccat(gaps, (after[:n, :] - states) * weights[1])
-        inequalities = ca.veccat(rows, end_rows, scaled[0][: shooting.timed, :])
-        unknowns, cost = ca.veccat(*scaled), ca.sum2(costs) + end_cost
+        inequalities, self._bounds = _split_bounds(rows, unknowns, data, data[shooting.data["request"]])
 
-        self._alarm = _Alarm()
-        ipopt = {"print_level": 0, "sb": "yes", "tol": tolerance, "max_iter": MAX_ITERATIONS}
-        options: dict[str, object] = {
-            "print_time": False,
-            "detect_simple_bounds": True,
-            "show_eval_warnings": False,
-            "calc_lam_p": False,
+        self._alarm, self._shooting, self._pose = _Alarm(), shooting, shooting.pose(grid)
+        ipopt = {
+            "print_level": 0,
+            "sb": "yes",
+            "tol": tolerance,
+            "max_iter": MAX_ITERATIONS,
+            **OPTIONS,
+            **LINEAR_SOLVER,
         }
-        options |= {
-            "ipopt": ipopt | OPTIONS | LINEAR_SOLVER,
-            **({"iteration_callback": self._alarm} if interruptible else {}),
-        }
-        program = {"x": unknowns, "p": data, "f": cost, "g": ca.vertcat(equalities, inequalities)}
-        self._solver = ca.nlpsol("shooting", "ipopt", program, options)
+        options = {"print_time": False, "show_eval_warnings": False, "calc_lam_p": False, "ipopt": ipopt}
+        program = {"x": unknowns, "p": data, "f": ca.sum2(costs) + end_cost, "g": ca.vertcat(equalities, inequalities)}
+        alarm = {"iteration_callback": self._alarm} if interruptible else {}
+        self._solver = ca.nlpsol("shooting", "ipopt", program, {**options, **alarm})
         self._upper = np.append(np.zeros(equalities.numel()), np.full(inequalities.numel(), inf))
-        self._pose, self._wanted = pose, shooting.formulation.request["wanted"]
 
         solution = ca.SX.sym("solution", grid.layout.size)
         duration, knots, held = grid.split(solution)
         parts = shooting.carry(duration, knots[:, 0]), knots[:, 1:], held
         self._pack = ca.Function("pack", [solution, data], [ca.veccat(*map(ca.times, parts, weights))])
-        error = ca.norm_1(equalities) + ca.norm_1(ca.fmin(inequalities, 0))
+        error = ca.norm_1(equalities) + ca.norm_1(ca.fmin(rows, 0))
         outputs = [ca.veccat(shooting.duration(first), z[:n, :], controls), error]
         self._unpack = ca.Function("unpack", [unknowns, data], outputs)
-        self._timed = shooting.timed
-        self._cost_size = shooting.sizes["cost"].start
 
     def solve(
         self, guess: Array, request: Array, sizes: Array, margin: float = MARGIN, until: float = inf
     ) -> tuple[Array, Array]:
         """A solution and a report, as the refiner gives them."""
+        shooting = self._shooting
         posed, data = self._pose(guess, request, sizes, margin)
-        lower, upper = np.zeros(len(self._upper)), self._upper.copy()
-        free = np.flatnonzero(request[self._wanted] == 0)
-        lower[free], upper[free] = -inf, inf
-        first = self._pack(posed, data)
-        if not (first.is_regular() and data.is_regular()):
+        first, (lbx, ubx) = self._pack(posed, data), self._bounds(data)
+        if shooting.timed:
+            lbx[0] = ca.fmin(ca.fmax(lbx[0], LEAST_DURATION * first[0]), ubx[0])
+        if not (first.is_regular() and data.is_regular() and ca.logic_all(lbx <= ubx)):
             return guess, np.array([FAILED, 0, inf, inf])
-        if self._timed:
-            lower[-1] = LEAST_DURATION * float(first[0])
+        lbg, ubg = np.zeros(len(self._upper)), self._upper.copy()
+        free = np.flatnonzero(request[shooting.formulation.request["wanted"]] == 0)
+        lbg[free], ubg[free] = -inf, inf
         self._alarm.time = until
-        result = self._solver(x0=first, p=data, lbg=lower, ubg=upper)
+        result = self._solver(x0=first, p=data, lbx=lbx, ubx=ubx, lbg=lbg, ubg=ubg)
         solution, error = self._unpack(result["x"], data)
-        stats, cost = self._solver.stats(), float(result["f"]) * sizes[self._cost_size]
+        stats, cost = self._solver.stats(), float(result["f"]) * sizes[shooting.sizes["cost"].start]
         report = [CONVERGED if stats["success"] else FAILED, stats["iter_count"], cost, float(error)]
         return solution.full().ravel(), np.array(report)
+
+
+def _split_bounds(rows: ca.SX, unknowns: ca.SX, data: ca.SX, request: ca.SX) -> tuple[ca.SX, ca.Function]:
+    """The rows that stay rows; and data -> the lower and upper bounds on the unknowns that stand for the rest.
+
+    CasADi's own detection also takes rows whose slope the request sets, and divides by zero for a start at rest.
+    """
+    lower, upper, kept = ca.SX(unknowns.numel(), 1) - inf, ca.SX(unknowns.numel(), 1) + inf, []
+    slopes, offsets = ca.jacobian(rows, unknowns).T, ca.substitute(rows, unknowns, ca.SX.zeros(unknowns.shape))
+    varying = ca.vertcat(unknowns, request)
+    for row, slope in enumerate(ca.horzsplit(slopes)):
+        if slope.nnz() == 1 and not ca.depends_on(slope.nz[0], varying):
+            (index,), gain = slope.row(), slope.nz[0]
+            lower[index] = ca.fmax(lower[index], ca.if_else(gain > 0, -offsets[row] / gain, -inf))
+            upper[index] = ca.fmin(upper[index], ca.if_else(gain < 0, -offsets[row] / gain, inf))
+        else:
+            kept.append(row)
+    return rows[kept, :], ca.Function("bounds", [data], [lower, upper])

@@ -23,7 +23,6 @@ from nmoe_planner.solvers.grid import Grid, segment_points
 from nmoe_planner.trajectory import bernstein, enclosure
 
 MARGIN = 1e-4  # of a constraint's size: how far inside it the inner stages stay, to absorb the solver's error
-FITTED_DEGREE = 4  # a constraint that is no polynomial is stood in for by its interpolant of this degree
 LEAST_RADIUS = 0.01  # of the position's size: smaller obstacles are scaled as if they were this large
 
 
@@ -47,10 +46,10 @@ class Shooting:
         self.first = self._first()  # (carried, data) -> z at time zero
 
     def spans(self, grid: Grid) -> ca.DM:
-        """For each stage: where it begins and how long it lasts as shares of the duration, and 1 if it is inner."""
+        """For each stage: its beginning and length as shares of the duration, 1 if it is inner, and 1 if it is last."""
         inner = np.ones(grid.stages)
         inner[[0, -1]] = 0  # a start or a goal may lie on a limit
-        return ca.DM(np.vstack([grid.fractions[:-1], np.diff(grid.fractions), inner]))
+        return ca.DM(np.vstack([grid.fractions[:-1], np.diff(grid.fractions), inner, grid.fractions[1:] == 1]))
 
     def weights(self, data: Any) -> tuple[Any, Any]:
         """The inverse sizes of z and of u."""
@@ -110,7 +109,7 @@ class Shooting:
 
     def _stage(self) -> ca.Function:
         formulation, n = self.formulation, self.states
-        (z, data), u, span = self._symbols(), ca.SX.sym("u", self.controls), ca.SX.sym("span", 3)
+        (z, data), u, span = self._symbols(), ca.SX.sym("u", self.controls), ca.SX.sym("span", 4)
         request, inverse, constants = self._read(z, data)
         p, begin, seconds = request["parameters"], span[0] * self.duration(z), span[1] * self.duration(z)
 
@@ -119,7 +118,10 @@ class Shooting:
             return ca.vertcat(formulation.dynamics(t, x, u, p), formulation.running_cost(t, x, u, constants))
 
         after, cost = ca.vertsplit(rk4(rate, ca.vertcat(z[:n], 0), seconds), [0, n, n + 1])
-        curve = [ca.horzcat(begin, begin + seconds), segment_points(formulation)(begin, seconds, z[:n], after, u, p)]
+        # The last stage's curve ends on the goal itself. A limit through the goal would else fight the end's gaps.
+        pinned = span[3] * request["wanted"]
+        arrival = pinned * self.data.split(data)["target"] + (1 - pinned) * after
+        curve = [ca.horzcat(begin, begin + seconds), segment_points(formulation)(begin, seconds, z[:n], arrival, u, p)]
         outer, inner = ca.vertsplit(self.data.split(data)["floors"], len(formulation.path) + 1)
         floors = outer + span[2] * (inner - outer)
         rows = [
@@ -165,9 +167,7 @@ class Shooting:
 
 def _control_points(function: ca.Function, arguments: list[ca.SX], controls: ca.SX) -> list[ca.SX]:
     """For each output, a column of control points over a stage, given those of the arguments."""
-    fractions = np.linspace(0, 1, FITTED_DEGREE + 1)
-    samples = function.map(len(fractions)).call([a @ bernstein.sampling(a.size2() - 1, fractions) for a in arguments])
-    fitted = samples[0] @ bernstein.interpolation(FITTED_DEGREE)
+    fitted = _quartic(function, arguments)
     columns = []
     for row, enclosed in enumerate(enclosure.enclose(function, [enclosure.rows(a) for a in arguments])):
         points = enclosed.points if enclosed.exact else fitted[row, :]
@@ -175,3 +175,13 @@ def _control_points(function: ca.Function, arguments: list[ca.SX], controls: ca.
         repeats = points.numel() > 1 and not ca.depends_on(points[0], controls)
         columns.append(points[:, repeats:].T)
     return columns
+
+
+def _quartic(function: ca.Function, arguments: list[ca.SX]) -> ca.SX:
+    """What stands in for an output that is no polynomial: the quartic with its middle value, end values and end slopes."""
+    share = ca.SX.sym("share")
+    along = function(*(points @ bernstein.symbolic_basis(points.size2() - 1, share) for points in arguments))
+    both = ca.horzcat(along, ca.jacobian(along, share))
+    start, middle, end = (ca.substitute(both, share, ca.SX(at)) for at in (0, 0.5, 1))
+    first, second, fourth, last = start[:, 0], start[:, 0] + start[:, 1] / 4, end[:, 0] - end[:, 1] / 4, end[:, 0]
+    return ca.horzcat(first, second, (16 * middle[:, 0] - first - last - 4 * (second + fourth)) / 6, fourth, last)

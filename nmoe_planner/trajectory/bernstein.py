@@ -20,6 +20,11 @@ def basis(degree: int, fractions: Array) -> Array:
     return _binomials(degree) * fractions**powers * (1 - fractions) ** powers[::-1]
 
 
+def symbolic_basis(degree: int, fraction: ca.SX) -> ca.SX:
+    """`basis` at one symbolic fraction, as a column."""
+    return ca.vertcat(*(comb(degree, k) * fraction**k * (1 - fraction) ** (degree - k) for k in range(degree + 1)))
+
+
 def sampling(degree: int, fractions: Array) -> ca.DM:
     """From control points to the values at `fractions`."""
     return ca.sparsify(ca.DM(basis(degree, fractions).T))

@@ -6,16 +6,16 @@ by a line, with a radius from interval arithmetic on its slope; that radius shri
 is halved.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import casadi as ca
 
 from nmoe_planner.trajectory import bernstein
 from nmoe_planner.trajectory.intervals import RULES, Interval, spanning
+from nmoe_planner.trajectory.replay import evaluate, replay
 
 MAX_DEGREE = 12  # past this, a product's factors are flattened to their chords
-Value = TypeVar("Value")
 
 
 class Enclosure(NamedTuple):
@@ -51,43 +51,13 @@ def rows(points: ca.SX) -> list[Enclosure]:
 
 def enclose(function: ca.Function, arguments: Sequence[Sequence[Enclosure]]) -> list[Enclosure]:
     """Enclose each entry of a function's one dense output, given each entry of each argument."""
-    return _replay(function, arguments, lambda number: polynomial(ca.SX(number)), _apply)
-
-
-def _replay(
-    function: ca.Function,
-    arguments: Sequence[Sequence[Value]],
-    constant: Callable[[float], Value],
-    apply: Callable[..., Value],
-) -> list[Value]:
-    """Run a function's instructions on another kind of number."""
-    work: dict[int, Value] = {}
-    results: dict[int, Value] = {}
-    for k in range(function.n_instructions()):
-        operation, source, target = (
-            function.instruction_id(k),
-            function.instruction_input(k),
-            function.instruction_output(k),
-        )
-        if operation == ca.OP_INPUT:
-            work[target[0]] = arguments[source[0]][source[1]]
-        elif operation == ca.OP_OUTPUT:
-            results[target[1]] = work[source[0]]
-        elif operation == ca.OP_CONST:
-            work[target[0]] = constant(function.instruction_constant(k))
-        else:
-            work[target[0]] = apply(operation, *(work[index] for index in source))
-    return [results[index] for index in range(len(results))]
-
-
-def _evaluate(operation: int, *values: ca.SX) -> ca.SX:
-    return (ca.SX.unary if len(values) == 1 else ca.SX.binary)(operation, *values)
+    return replay(function, arguments, lambda number: polynomial(ca.SX(number)), _apply)
 
 
 def _apply(operation: int, *terms: Enclosure) -> Enclosure:
     first, last = terms[0], terms[-1]
     if all(term.constant for term in terms):
-        return polynomial(_evaluate(operation, *(term.points for term in terms)))
+        return polynomial(evaluate(operation, *(term.points for term in terms)))
     if operation in (ca.OP_ADD, ca.OP_SUB):
         return _sum(first, last if operation == ca.OP_ADD else _scaled(last, -1))
     if operation in (ca.OP_NEG, ca.OP_TWICE):
@@ -132,11 +102,11 @@ def _linearised(operation: int, terms: Sequence[Enclosure]) -> Enclosure:
     bounds = [term.bounds for term in terms]
     middles = [(low + high) / 2 for low, high in bounds]
     symbols = ca.vertsplit(ca.SX.sym("x", len(terms)))
-    line = polynomial(_evaluate(operation, *middles))
+    line = polynomial(evaluate(operation, *middles))
     for term, symbol, middle, (_, top) in zip(terms, symbols, middles, bounds, strict=True):
         if not term.constant:
-            slope = ca.Function("slope", symbols, [ca.densify(ca.gradient(_evaluate(operation, *symbols), symbol))])
-            ((low, high),) = _replay(slope, [[b] for b in bounds], _point, lambda rule, *x: RULES[rule](*x))
+            slope = ca.Function("slope", symbols, [ca.densify(ca.gradient(evaluate(operation, *symbols), symbol))])
+            ((low, high),) = replay(slope, [[b] for b in bounds], _point, lambda rule, *x: RULES[rule](*x))
             tangent = _scaled(_sum(term, polynomial(-middle)), (low + high) / 2)
             line = _sum(line, Enclosure(tangent.points, tangent.radius + (high - low) / 2 * (top - middle)))
     # Where the slope is steep or undefined, as at a root's zero or across atan2's cut, the plain range is used.
