@@ -17,6 +17,7 @@ from nmoe_planner.ocp import Problem
 
 MAX_UNKNOWNS = 1000  # controls over the horizon
 SLACK = 1e-4  # in the problem's units: a solution that breaks a limit or optimality by more is none
+FARTHEST = 1e9  # in the problem's units: a state beyond this, or NaN in a batch, is kept from the solver
 SOLVERS = {
     "osqp": {
         "warm_start_primal": True,
@@ -72,7 +73,9 @@ class MPC(Feedback):
         shapes = {"h": hessian.sparsity(), "a": rows.sparsity()}
         program = ca.conic("mpc", solver, shapes, {"error_on_fail": False, **SOLVERS[solver]})
 
-        x, goal = ca.MX.sym("x", 2 * n), ca.MX.sym("goal", 2 * n)
+        ends = [ca.MX.sym(name, 2 * n) for name in ("x", "goal")]
+        sane = ca.sumsqr(ca.vertcat(*ends)) < FARTHEST**2
+        x, goal = (ca.if_else(sane, each, 0) for each in ends)
         memory, unknowns = ca.MX.sym("memory", 2 * n * horizon + len(lower)), n * horizon
         guess, bound_prices, row_prices = ca.vertsplit(memory, [0, unknowns, 2 * unknowns, memory.numel()])
         error, holding = difference(formulation, x, goal), mechanics.supply(x, 0)
@@ -89,10 +92,10 @@ class MPC(Feedback):
         excess = ca.vertcat(
             least - plan, plan - most, bounds["lba"] - moved, moved - bounds["uba"], ca.fabs(slope) / pull
         )
-        solved = ca.sum1(excess <= SLACK) == excess.numel()
+        solved = ca.logic_and(sane, ca.sum1(excess <= SLACK) == excess.numel())
         control = ca.if_else(solved, saturate(mechanics, holding + plan[:n]), nan)
         remembered = ca.if_else(solved, ca.vertcat(plan, found["lam_x"], found["lam_a"]), 0)
-        law = ca.Function("mpc_law", [x, goal, ca.MX.sym("constants", 0), memory], [control, remembered])
+        law = ca.Function("mpc_law", [*ends, ca.MX.sym("constants", 0), memory], [control, remembered])
         super().__init__(mechanics, law, np.zeros(0))
 
 

@@ -53,7 +53,12 @@ def trajectories_figure(formulation: Formulation, runs: Mapping[str, Runs], goal
     """Figure 2, with the controls too: a row for each variable, and a column for each controller."""
     names = formulation.state_names + formulation.control_names
     figure = new_figure(ROW_HEIGHT * len(names) + 70).set_subplots(
-        len(names), len(runs), shared_xaxes=True, column_titles=list(runs), vertical_spacing=0.2 / len(names)
+        len(names),
+        len(runs),
+        shared_xaxes=True,
+        shared_yaxes=True,
+        column_titles=list(runs),
+        vertical_spacing=0.2 / len(names),
     )
     for column, each in enumerate(runs.values(), start=1):
         controls = np.concatenate([each.controls, each.controls[-1:]])
@@ -66,8 +71,6 @@ def trajectories_figure(formulation: Formulation, runs: Mapping[str, Runs], goal
             figure.add_trace(line.update(name="goal", showlegend=False), index + 1, column)
     for index, name in enumerate(names):
         figure.update_yaxes(title_text=label(name), row=index + 1, col=1)
-        if index < len(goal):  # the controls differ too much in size to share an axis
-            figure.update_yaxes(matches=f"y{index * len(runs) + 1}".replace("y1", "y", not index), row=index + 1)
     return figure.update_xaxes(title_text="time (s)", row=len(names)).update_annotations(font_size=14)
 
 

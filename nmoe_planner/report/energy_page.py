@@ -94,8 +94,8 @@ def _simulations(rows: Mapping[str, Mapping[str, Any]], count: int) -> Html:
         lines.append([f"{name}, total", *map(duration, totals)])
     lines += [[f"The paper's {name}, average", *map(duration, each)] for name, each in paper.PAPER_SECONDS.items()]
     caption = (
-        "Every controller runs as a batch here, for 1,000 steps, plant included. The paper took 100 steps on another "
-        "machine, and set a batched network against an MPC that was rebuilt at each step."
+        "Processor time. Each controller runs as a batch, for 1,000 steps, plant included. The paper took 100 "
+        "steps on another machine, and set a batched network against an MPC that was rebuilt at each step."
     )
     headings = ["Controller", *(f"Scenario {title}" for title in paper.SCENARIOS)]
     return section("Table 2: time to simulate", caption, table(headings, lines), wide=True)

@@ -64,7 +64,7 @@ class Graph:
     def _diagnose(self, message):
         self.diagnostics.update({status.name: status for status in message.status})
 
-    def start(self, problem, stepped=True, simulate=True, model="", **settings):
+    def start(self, problem, stepped=True, simulate=True, model="", launch=None, **settings):
         """Start the nodes as the launch files do. Keywords give a node's parameters, as planner={...}."""
         if stepped:  # the deadline is in the machine's time, which a stepped test must not feel
             settings["planner"] = {"deadline": 20, **settings.get("planner", {})}
@@ -72,7 +72,7 @@ class Graph:
             self.publishers["clock"] = self.node.create_publisher(Clock, "clock", 1)
         arguments = {name: default for name, (default, _) in SIMULATION_ARGUMENTS.items()}
         arguments |= {"problem": problem, "model": model, "rviz": "false", "use_sim_time": str(stepped)}
-        arguments["namespace"] = self.namespace
+        arguments |= {"namespace": self.namespace, **(launch or {})}
         arguments["params_file"] = self._file("own", settings) if settings else ""
         for process in processes(CONFIG, arguments, simulate):
             command = [Path(sys.executable).with_name(process.executable), "--ros-args"]

@@ -28,7 +28,7 @@ def test_a_real_robot_gets_no_simulator_and_rviz_gets_its_configuration():
     assert shown["Global Options"]["Fixed Frame"] == settings.Settings(problem="any").frame_id
 
 
-@pytest.mark.parametrize("mistake", [{"rviz": "maybe"}, {"params_file": "absent.yaml"}])
+@pytest.mark.parametrize("mistake", [{"rviz": "maybe"}, {"controller": "pid"}, {"params_file": "absent.yaml"}])
 def test_a_mistaken_launch_argument_is_named(mistake):
     with pytest.raises(ValueError, match=next(iter(mistake))):
         processes(CONFIG, DEFAULTS | mistake, simulate=True)

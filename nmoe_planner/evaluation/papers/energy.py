@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from time import perf_counter
+from time import thread_time
 from typing import Any
 
 import numpy as np
@@ -54,9 +54,9 @@ def compare(
         announce(f"Simulating {name}")
         parts, scenarios = [], []
         for part in np.split(starts, len(SCENARIOS)):
-            began = perf_counter()
+            began = thread_time()
             parts.append(regulate(feedback, part, objective.seconds))
-            scenarios.append({"total_seconds": perf_counter() - began, **score(parts[-1], objective)})
+            scenarios.append({"total_seconds": thread_time() - began, **score(parts[-1], objective)})
         joined = (np.hstack([getattr(each, field) for each in parts]) for field in ("states", "errors", "controls"))
         runs[name] = Runs(parts[0].times, *joined)
         rows[name] = {**score(runs[name], objective), "scenarios": dict(zip(SCENARIOS, scenarios, strict=True))}
@@ -80,8 +80,11 @@ def _time(controllers: Mapping[str, Feedback], paths: Mapping[str, Array]) -> di
     timings = {}
     for name, feedback in controllers.items():
         count = paths[name].shape[1]
-        calls = [{"states": states} for states in paths[name][:TIMED_TICKS]]
-        batched = time_calls(feedback.batch(np.tile(goal, (count, 1))), calls) / count
+        law, batched = feedback.batch(np.tile(goal, (count, 1))), []
+        for states in paths[name][:TIMED_TICKS]:
+            began = thread_time()  # a batch of MPC is long enough for other programs to interrupt it
+            law(states)
+            batched.append((thread_time() - began) / count)
         timings[name] = {"single": float(np.median(singles[name])), "batch": float(np.median(batched))}
     return timings
 
