@@ -39,7 +39,9 @@ def policy_page(policy: EnergyPolicy, goal: Array, runs: Mapping[str, Runs]) -> 
             "Trajectories", "Black is the goal. The PD gains are tuned on these runs.", plot(trajectories), wide=True
         ),
     ]
-    summary = f"A network of {len(policy.model.weights):,} weights brings it to rest in {objective.seconds:g} s."
+    summary = (
+        f"A network of {len(policy.model.weights):,} weights, trained to bring it to rest in {objective.seconds:g} s."
+    )
     return page(f"Energy shaping: {policy.problem.name}", summary, parts)
 
 

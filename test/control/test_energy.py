@@ -156,6 +156,13 @@ def test_a_model_of_the_wrong_kind_problem_or_size_is_refused(mirror, tmp_path):
             load()
 
 
+def test_the_manuals_python_runs_and_its_plan_costs_what_lqr_does():
+    names = {}
+    exec((ROOT / "docs/energy-shaping.md").read_text(encoding="utf-8").split("```")[1].removeprefix("python"), names)
+    state, cost = np.array(names["state"]), np.kron([[8**0.5, 1], [1, 2**0.5]], np.eye(2))
+    assert names["plan"].cost == pytest.approx(state @ cost @ state, rel=0.01)
+
+
 def test_a_policy_runs_without_torch(mirror):
     script = (
         "import sys, nmoe_planner as n; n.EnergyPolicy.load('mirror')([0.1, 0, 0, 0]); exit('torch' in sys.modules)"
