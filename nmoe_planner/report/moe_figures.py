@@ -46,11 +46,12 @@ def swing_figure(comparison: Comparison) -> go.Figure:
         figure.add_trace(_lines(optima[drawn[experts == expert]], line=line, opacity=0.8), 2, 1)
     for row, name in enumerate((paper.ONE_NETWORK, mixture), start=1):
         figure.add_trace(_lines(optima[[worst]], "optimal", row == 1, line=OPTIMUM), row, 2)
-        figure.add_trace(_lines(_predicted(comparison, name)[[worst]], "predicted", row == 1, line=PREDICTION), row, 2)
-    goals = np.unique(optima[drawn, -1].round(2), axis=0)
+        predicted = _predicted(comparison, name)[[worst]]
+        figure.add_trace(_lines(predicted, "predicted", row == 1, mode="lines+markers", line=PREDICTION), row, 2)
     rings = {"symbol": "circle-open", "size": 12, "color": GOAL, "line_width": 2.5}
-    figure.add_trace(_lines(goals[None], "goals", mode="markers", marker=rings), "all", "all")
-    figure.update_xaxes(matches="x").update_yaxes(matches="y")
+    for column, shown in enumerate((drawn, [worst]), start=1):
+        goals = np.unique(optima[shown, -1].round(2), axis=0)
+        figure.add_trace(_lines(goals[None], mode="markers", marker=rings), "all", column)
     return _name_axes(figure, comparison.samples.dataset.problem.formulation.state_names)
 
 

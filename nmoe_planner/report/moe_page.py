@@ -18,7 +18,7 @@ OTHER_ROWS = (
 FIGURES = {
     1: (
         "one network averages across a discontinuity",
-        "On the right, the validation start whose final angle the one network misses most.",
+        "Rings are goals. On the right, the validation start whose final angle the one network misses most.",
         figures.swing_figure,
     ),
     3: (
@@ -41,7 +41,7 @@ FIGURES = {
 }
 # Each measure's heading, its unit's size and its decimals.
 COLUMNS = {
-    "success": ("Success (%)", 100, 1),
+    "success": ("Success (%)", 100, 2),
     "penetration": ("Penetration (mm)", 1000, 1),
     "loss": ("Validation loss", 1, 3),
     "untracked": ("Not trackable", 1, 0),

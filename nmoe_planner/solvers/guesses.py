@@ -32,6 +32,7 @@ def _allowed(grid: Grid, duration: float) -> float:
     return float(np.clip(duration, *(grid.formulation.duration_range or (0, np.inf))))
 
 
+@np.errstate(all="ignore")  # an absurd request overflows, and its guess then fails in the solver
 def _line(grid: Grid, request: Array, scales: Scales, duration: float, turns: Array | int, coasting: bool) -> Array:
     """States and controls, one knot a row. With `coasting`, free states and angles follow their own rates."""
     formulation, times = grid.formulation, duration * grid.fractions[None]

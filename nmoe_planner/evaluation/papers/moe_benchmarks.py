@@ -107,8 +107,8 @@ PAPER = {
 WITHIN_AN_HOUR = {
     "pendulum": replace(PAPER["pendulum"], steps=20_000, rate=1e-2),
     "vehicle": replace(PAPER["vehicle"], steps=20_000, rate=1e-2),
-    "drone1": replace(PAPER["drone1"], samples=15_000, validation=1000, steps=4000, rate=1e-2),
+    "drone1": replace(PAPER["drone1"], samples=40_000, validation=1000, steps=8000, rate=1e-2),
     "drone2": replace(
-        PAPER["drone2"], samples=10_000, validation=1000, steps=4000, rate=1e-2, hidden=(500, 500), gate=500
+        PAPER["drone2"], samples=20_000, validation=1000, steps=8000, rate=1e-2, hidden=(500, 500), gate=500
     ),
 }
