@@ -10,7 +10,7 @@ from nmoe_planner.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from nmoe_planner.control import Tracker
-    from nmoe_planner.datasets import Dataset, generate
+    from nmoe_planner.datasets import Dataset, fit_exact, generate
     from nmoe_planner.evaluation import evaluate
     from nmoe_planner.training import train
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _LAZY = {
     "Tracker": "control",
     "Dataset": "datasets",
+    "fit_exact": "datasets",
     "generate": "datasets",
     "train": "training",
     "evaluate": "evaluation",
@@ -36,6 +37,7 @@ __all__ = [
     "Tracker",
     "Trajectory",
     "evaluate",
+    "fit_exact",
     "generate",
     "solve",
     "train",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
-from typing import Any
+from typing import Any, ClassVar
 
 import casadi as ca
 import numpy as np
@@ -15,12 +15,40 @@ from nmoe_planner.arrays import Array
 Layer = tuple[Array, Array]  # weights (inputs, outputs) and biases (outputs,); an expert's lead with its index
 
 LEAK = 0.2
-ACTIVATIONS = {"silu": lambda x: x / (1 + ca.exp(-x)), "leaky_relu": lambda x: ca.fmax(x, LEAK * x)}
+ACTIVATIONS = {
+    "silu": lambda x: x / (1 + ca.exp(-x)),
+    "relu": lambda x: ca.fmax(x, 0),
+    "leaky_relu": lambda x: ca.fmax(x, LEAK * x),
+}
+Shapes = Sequence[tuple[int, ...]]  # of each layer's weights
+
+
+def gate_graph(features: ca.MX, weights: ca.MX, shapes: Shapes, activation: str) -> ca.MX:
+    """Each cluster's probability."""
+    scores = _perceptron(features, weights, shapes, len(shapes) - 1, activation)
+    odds = ca.exp(scores - ca.mmax(scores))
+    return odds / ca.sum1(odds)
+
+
+def _perceptron(values: ca.MX, weights: ca.MX, shapes: Shapes, hidden: int, activation: str) -> ca.MX:
+    sizes = [size for inputs, outputs in shapes for size in (inputs * outputs, outputs)]
+    parts = ca.vertsplit(weights, np.cumsum([0, *sizes]).tolist())
+    for index, (inputs, outputs) in enumerate(shapes):
+        values = ca.mac(ca.reshape(parts[2 * index], outputs, inputs), values, parts[2 * index + 1])
+        values = ACTIVATIONS[activation](values) if index < hidden else values
+    return values
+
+
+def stored_layers(tensors: Mapping[str, Array], group: str) -> list[Layer]:
+    names = takewhile(lambda name: f"{name}.weights" in tensors, (f"{group}.{index}" for index in count()))
+    return [(tensors[f"{name}.weights"], tensors[f"{name}.biases"]) for name in names]
 
 
 @dataclass(frozen=True, eq=False)
 class MixtureOfExperts:
     """Each expert predicts a few principal components of its own cluster, which `decoder` expands."""
+
+    kind: ClassVar[str] = "mixture of experts"
 
     gate: Sequence[Layer]
     experts: Sequence[Layer]
@@ -31,6 +59,10 @@ class MixtureOfExperts:
     def size(self) -> int:
         """The number of experts."""
         return len(self.decoder[0])
+
+    @property
+    def summary(self) -> str:
+        return f"{self.size} experts"
 
     @property
     def weights(self) -> Array:
@@ -49,20 +81,10 @@ class MixtureOfExperts:
         features, weights = ca.MX.sym("features", gate[0][0]), ca.MX.sym("weights", offsets[-1])
         blocks, own = ca.vertsplit(weights, offsets), ca.MX.sym("own", lengths[1])
 
-        scores = self._run(features, blocks[0], gate, hidden=len(gate) - 1)
-        odds = ca.exp(scores - ca.mmax(scores))
-        run = ca.Function("expert", [features, own], [self._run(features, own, expert, hidden=len(expert) - 2)])
+        run = ca.Function("expert", [features, own], [_perceptron(features, own, expert, len(expert) - 2, self.activation)])
         cases = [ca.Function("case", [features, weights], [run(features, block)]) for block in blocks[1:]]
         choose = ca.Function.conditional("experts", cases, cases[0])
-        return ca.Function("gate", [features, weights], [odds / ca.sum1(odds)]), choose
-
-    def _run(self, values: ca.MX, weights: ca.MX, shapes: Sequence[tuple[int, ...]], hidden: int) -> ca.MX:
-        sizes = [size for inputs, outputs in shapes for size in (inputs * outputs, outputs)]
-        parts = ca.vertsplit(weights, np.cumsum([0, *sizes]).tolist())
-        for index, (inputs, outputs) in enumerate(shapes):
-            values = ca.mac(ca.reshape(parts[2 * index], outputs, inputs), values, parts[2 * index + 1])
-            values = ACTIVATIONS[self.activation](values) if index < hidden else values
-        return values
+        return ca.Function("gate", [features, weights], [gate_graph(features, blocks[0], gate, self.activation)]), choose
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         groups = {"gate": self.gate, "experts": self.experts, "decoder": [self.decoder]}
@@ -75,8 +97,5 @@ class MixtureOfExperts:
 
     @classmethod
     def restored(cls, header: Mapping[str, Any], tensors: Mapping[str, Array]) -> MixtureOfExperts:
-        def layers(group: str) -> list[Layer]:
-            names = takewhile(lambda name: f"{name}.weights" in tensors, (f"{group}.{index}" for index in count()))
-            return [(tensors[f"{name}.weights"], tensors[f"{name}.biases"]) for name in names]
-
-        return cls(layers("gate"), layers("experts"), layers("decoder")[0], header["activation"])
+        gate, experts, decoder = (stored_layers(tensors, group) for group in ("gate", "experts", "decoder"))
+        return cls(gate, experts, decoder[0], header["activation"])

@@ -47,8 +47,10 @@ def stack(parts: Sequence[ca.SX]) -> ca.SX:
 
 
 class Declaration:
-    def __init__(self, name: str, knots: int | None, span: Range | None, drift: float | None) -> None:
+    def __init__(self, name: str, knots: int | None, span: Range | None, drift: float | None, grading: float) -> None:
         self.name, self.knots, self.span, self.drift = name, knots, span, drift
+        self.grading = grading
+        self.horizon: int | None = None
         self.guess: dict[str, ca.SX] = {}
         self.guessed_duration: float | None = None
         self.time, self.duration = ca.SX.sym("time"), ca.SX.sym("duration")

@@ -39,8 +39,8 @@ def check_fingerprint(formulation: Formulation, fingerprint: Fingerprint, what: 
 
 def _difference(formulation: Formulation, fingerprint: Fingerprint) -> str | None:
     for part, own in _structure(formulation).items():
-        if fingerprint["structure"][part] != own:
-            return f"its {part} are {fingerprint['structure'][part]}, not {own}"
+        if (recorded := fingerprint["structure"].get(part)) != own:
+            return f"its {part} are {recorded}, not {own}"
     points = [np.reshape(columns, (-1, POINTS)) for columns in fingerprint["points"]]
     for part, values in _values(formulation, points).items():
         stored = np.array(fingerprint["values"][part])
@@ -58,6 +58,7 @@ def _structure(formulation: Formulation) -> dict[str, Any]:
         "wrapping states": [state.name for state in formulation.states if state.wraps],
         "obstacle slots": formulation.slots,
         "fixed seconds": formulation.fixed_duration,
+        "graded knots": None if formulation.grading == 1 else formulation.grading,
     }
 
 

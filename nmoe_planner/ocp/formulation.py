@@ -58,6 +58,8 @@ class Formulation:
     heading: ca.Function | None  # (x, p) -> radians anticlockwise from the x axis
     outline: ca.Function | None  # (x, p) -> points to draw, one a column
     mechanical: tuple[list[int], list[int]] | None = None  # which states are coordinates, and which their momenta
+    grading: float = 1.0  # knot k of n lies at (k / n) to this power of the duration
+    horizon: int | None = None  # the parameter that the duration equals, and that leads a goal
 
     @property
     def state_names(self) -> tuple[str, ...]:
@@ -168,4 +170,6 @@ def formulate(declared: Declaration) -> Formulation:
         heading=of_state("heading"),
         outline=of_state("outline"),
         mechanical=declared.mechanical,
+        grading=declared.grading,
+        horizon=declared.horizon,
     )

@@ -11,18 +11,21 @@ import casadi as ca
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nmoe_planner.arrays import finite_array, whole_number
+from nmoe_planner.arrays import Array, finite_array, whole_number
 from nmoe_planner.ocp.constraints import read_constraints
 from nmoe_planner.ocp.declaration import CONSTANT, Declaration, Declared
 from nmoe_planner.ocp.formulation import Formulation, formulate
 from nmoe_planner.ocp.variables import Variable, column, entry_names, read_limits, read_ranges
+from nmoe_planner.trajectory import Trajectory
 
 MAX_KNOTS = 2000
 MAX_SIZE = 100  # entries of one vector variable
 MAX_SLOTS = 16
-PLAN_ARGUMENTS = ("self", "problem", "start", "goal", "obstacles", "guess", "deadline", "parameters")
+MAX_GRADING = 4
+PLAN_ARGUMENTS = ("self", "problem", "start", "goal", "obstacles", "guess", "deadline", "parameters", "optimal")
 
 Sampler = Callable[[np.random.Generator], Mapping[str, Any]]
+Solution = Callable[[dict[str, Array], Array], tuple[float, Trajectory]]
 
 
 class Problem:
@@ -32,6 +35,7 @@ class Problem:
     until the cost settles. `duration` fixes the final time,
     or as a pair bounds it; without it the final time is free. `drift` is how far a state may stray from a plan
     whose controls are followed open loop for an eighth of it; by default that is a share of each state's scale.
+    Knot k of n lies at (k / n) ** `grading` of the duration, so a grading above 1 crowds the knots at the start.
     """
 
     def __init__(
@@ -41,6 +45,7 @@ class Problem:
         duration: float | tuple[float, float] | None = None,
         *,
         drift: float | None = None,
+        grading: float = 1.0,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise ValueError(f"name must be some text, not {name!r}")
@@ -48,9 +53,12 @@ class Problem:
         if span and (span[0] < 0 or span[1] <= 0):
             raise ValueError(f"duration must be positive, not {duration!r}")
         knots = None if knots is None else whole_number("knots", knots, 2, MAX_KNOTS)
+        if not isinstance(grading, Real) or not 1 / MAX_GRADING <= float(grading) <= MAX_GRADING:
+            raise ValueError(f"grading must be a number from {1 / MAX_GRADING} to {MAX_GRADING}, not {grading!r}")
         self.name = name
         self.draw: Sampler | None = None
-        self._declared = Declaration(name, knots, span, _positive("drift", drift))
+        self.solution: Solution | None = None
+        self._declared = Declaration(name, knots, span, _positive("drift", drift), float(grading))
         self._formulation: Formulation | None = None
         self.time = self._declared.time
         self.duration = self._declared.duration
@@ -116,6 +124,19 @@ class Problem:
             for entry, span, value in zip(names, read_ranges(f"range of {name}", range, size), defaults, strict=True)
         ]
         return self._add(self._editing.parameters, variables, None)
+
+    def horizon(self, name: str, *, goal: Any) -> ca.SX:
+        """Run over another quantity than time, such as a distance, up to a final value that leads each goal.
+
+        That value is the plan's duration. It is a parameter too, learned over the range `goal`, and is returned.
+        """
+        declared = self._declared
+        if declared.span or declared.horizon is not None:
+            raise ValueError(f"horizon sets the duration, but {self.name} already has a duration or a horizon")
+        final = self.parameter(name, range=goal)
+        declared.horizon = len(declared.parameters) - 1
+        self.subject_to(self.duration == final, name=f"goal of {name}")
+        return final
 
     def dynamics(self, function: ca.Function | None = None, /, **rates: Any) -> None:
         """Give each state's rate of change by name, or all of them as a function.
@@ -208,6 +229,16 @@ class Problem:
         if not callable(draw):
             raise ValueError(f"sampler needs a function of a numpy random generator, not {draw!r}")
         self.draw = draw
+
+    def exact(self, solution: Solution) -> None:
+        """Give a closed-form solution, from which `fit_exact` makes a dataset with no solver.
+
+        `solution(request, fractions)` takes the parts of `Formulation.request` by name and the shares of the
+        duration at which the knots lie. It returns the least cost, and a trajectory that is right at those knots.
+        """
+        if not callable(solution):
+            raise ValueError(f"exact needs a function of a request and the knots' fractions, not {solution!r}")
+        self.solution = solution
 
     def outline(self, points: Sequence[Sequence[Any]] | ArrayLike) -> None:
         """Say how to draw the robot: a line through points, each two or three expressions of states."""

@@ -44,6 +44,7 @@ class RequestReader:
         """The request vector. Its slots hold the first of the obstacles, as many as fit."""
         request = self._begin(start)
         if goal is not None:
+            goal = goal if self._formulation.horizon is None else self._take_horizon(request, goal)
             self._set_state(request, "goal", "wanted", goal)
         if parameters is not None:
             if not isinstance(parameters, Mapping):
@@ -81,6 +82,23 @@ class RequestReader:
         if start is not None:
             self._set_state(request, "start", "started", start)
         return request
+
+    def _take_horizon(self, request: Array, goal: Any) -> Any:
+        """Set the parameter that leads a goal, and return the goal's states."""
+        formulation, index = self._formulation, self._formulation.horizon or 0
+        names = formulation.parameter_names[index], *formulation.state_names
+        if not isinstance(goal, Mapping):
+            values = finite_array("goal", goal)
+            if values.shape != (len(names),):
+                raise ValueError(
+                    f"goal has {values.size} values, but {formulation.name} needs {len(names)}: {', '.join(names)}"
+                )
+            request[self._layout["parameters"].start + index] = values[0]
+            return values[1:]
+        final = {name: value for name, value in goal.items() if name == names[0]}
+        for index, value in self._by_name("goal", final, formulation.parameters).items():
+            request[self._layout["parameters"].start + index] = value
+        return {name: value for name, value in goal.items() if name not in final}
 
     def _set_state(self, request: Array, part: str, mask: str, given: Any) -> None:
         values, flags = request[self._layout[part]], request[self._layout[mask]]
@@ -148,6 +166,9 @@ def draw_requests(problem: Problem, count: int, rng: np.random.Generator) -> lis
         "goal": {each.name: each.goal for each in formulation.states if each.goal},
         "parameters": {each.name: each.start for each in formulation.parameters if each.start},
     }
+    if formulation.horizon is not None:
+        name = formulation.parameter_names[formulation.horizon]
+        groups["goal"] = {name: groups["parameters"].pop(name), **groups["goal"]}
     requests: list[dict[str, Any]] = [{} for _ in range(count)]
     for part, spans in groups.items():
         low, high = np.reshape(list(spans.values()), (-1, 2)).T

@@ -105,6 +105,6 @@ class OnlineRecord:
         path, attempts = self._path, []
         for record in self._answer[path.answer["attempts"]].reshape(path.count, -1):
             (expert,), (probability,), report, guess, solution = (record[part] for part in path.attempt.slices.values())
-            if report[1]:
+            if report.any():
                 attempts.append(Attempt(f"expert {expert:.0f}", path.grid, guess, solution, report, float(probability)))
         return attempts

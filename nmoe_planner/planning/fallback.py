@@ -27,6 +27,7 @@ class Fallback:
         self._engine, self._scales, self._sizes, self._measured = engine, scales, sizes, measured
         self._rests = rest_is_best(engine.formulation, scales)
         self._wider: dict[int, Engine] = {}
+        self._reserved = 0  # the slots of a wider engine that is compiled
 
     def plan(
         self, crowd: Crowd, obstacles: Obstacles, tried: list[Attempt], trusted: bool, guess: Array | None, until: float
@@ -58,6 +59,12 @@ class Fallback:
             return answer(best, Status.CERTIFIED, "certified")
         closest = search.closest()
         return answer(closest, *_why_not(search, closest))
+
+    def reserve(self, slots: int) -> None:
+        if slots > self._engine.formulation.slots and self._engine.formulation.position:
+            self._wider[slots] = Engine(replace(self._engine.formulation, slots=slots), self._engine.grid.knots)
+            self._wider[slots].seconds_per_stage = self._engine.seconds_per_stage * slots
+            self._reserved = slots
 
     def _first_best(self, search: Search, trusted: bool, guess: Array | None) -> Attempt | None:
         if guess is not None and not search.refine("guess", search.engine.grid, guess, POLISH).converged:
@@ -102,10 +109,10 @@ class Fallback:
         return wider.best(), wider
 
     def _engine_for(self, seated: int, search: Search) -> Engine | None:
-        """An engine with enough slots, if there is time to build it. A wider one is not compiled, so it is slower."""
+        """An engine with enough slots, if there is time to build it. Unless reserved, a wider one is slow."""
         if seated <= self._engine.formulation.slots:
             return self._engine
-        if (slots := _seats(seated)) not in self._wider:
+        if (slots := self._reserved if seated <= self._reserved else _seats(seated)) not in self._wider:
             if not search.has_time(self._engine.building_seconds * (2 + slots / 2)):
                 return None
             self._wider[slots] = Engine(

@@ -13,6 +13,7 @@ from nmoe_planner.ocp.frames import canonical, frame_layout
 from nmoe_planner.planning.certificate import check_layout
 from nmoe_planner.solvers.grid import Grid
 from nmoe_planner.solvers.newton import CONVERGED, EFFORT, REPORT, WARM
+from nmoe_planner.solvers.pinning import is_steerable, pinner
 
 MAX_CANDIDATES = 4
 LIKELY = 0.02  # most misses are the gate's, so every expert above this probability is refined
@@ -23,7 +24,7 @@ SUMMARY = Layout(certified=1, familiar=1, cost=1, duration=1, chosen=1)
 
 
 class OnlinePath:
-    """Builds `answer` and `predict` for a model, and lays out what they take and give."""
+    """Builds `answer`, `draft` and `predict` for a model, and lays out what they take and give."""
 
     def __init__(self, model: Model, grid: Grid) -> None:
         self.model, self.grid, self.formulation = model, grid, grid.formulation
@@ -46,7 +47,10 @@ class OnlinePath:
         return np.concatenate([*domain.feature_map(), *box, *output_map(self.grid, self.model.scales)])
 
     def functions(self, grid: Grid, engine: Mapping[str, ca.Function]) -> list[ca.Function]:
-        """`answer`: (request, iterations allowed, sizes, scaling, weights) -> answer. `predict` takes the same."""
+        """`answer`: (request, iterations allowed, sizes, scaling, weights) -> answer.
+
+        `draft` is the same for the likeliest prediction, pinned and certified with no solver. `predict` gives its curve.
+        """
         request, sizes = engine["screen"].mx_in()
         budget, scaling = ca.MX.sym("budget"), ca.MX.sym("scaling", self.scaling.size)
         gate, experts = self.model.network.graphs()
@@ -70,10 +74,20 @@ class OnlinePath:
         solve = ca.Function("solve", [blank, *inputs], [ca.vertcat(summary, checks, curve, *attempts)])
 
         in_bounds, arrived, _ = engine["screen"](request, sizes)
-        answer = when(ca.logic_and(in_bounds, ca.logic_not(arrived)), solve, [ca.MX.zeros(self.answer.size), *inputs])
+        solvable = ca.logic_and(in_bounds, ca.logic_not(arrived))
+        answer = when(solvable, solve, [ca.MX.zeros(self.answer.size), *inputs])
+
         prediction = guess(ranked[0][0], features, frame, scaling, weights)
-        curve = grid.curve(prediction, request[self.formulation.request["parameters"]])
-        return [ca.Function("answer", inputs, answer), ca.Function("predict", inputs, [curve])]
+        pinned, cost = pinner(grid)(prediction, request)
+        certified, checks, curve = engine["judge"](pinned, cost, request, sizes)
+        summary = ca.vertcat(ca.logic_and(certified, solvable), familiar, cost, pinned[0], 0)
+        draft = ca.vertcat(summary, checks, curve, ranked[0], CONVERGED, 0, cost, 0, prediction, pinned)
+        draft = ca.vertcat(draft, ca.DM.zeros(self.answer.size - draft.numel()))
+        # Pinning that cannot keep to the dynamics would only make the prediction harder to track.
+        shown = pinned if is_steerable(self.formulation) else prediction
+        curve = grid.curve(shown, request[self.formulation.request["parameters"]])
+        outputs = {"answer": answer, "draft": [draft], "predict": [curve]}
+        return [ca.Function(name, inputs, output) for name, output in outputs.items()]
 
     def _features(self) -> ca.Function:
         """(request, scaling) -> the network's input, the way back from its frame, and 1 if it has seen the like."""

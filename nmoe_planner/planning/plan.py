@@ -94,6 +94,11 @@ class Plan:
         return self._record.fast
 
     @property
+    def refined(self) -> bool:
+        """Whether a solver made this plan, or it is the model's prediction, certified as it was."""
+        return any(each.iterations for each in self.candidates if each.outcome == "chosen")
+
+    @property
     def goal(self) -> Array:
         """In declared order; NaN where free."""
         layout = self._formulation.request

@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import Any
 
 from nmoe_planner import catalog
-from nmoe_planner.arrays import Array
+from nmoe_planner.arrays import Array, whole_number
 from nmoe_planner.codegen import Binding
 from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
@@ -20,7 +20,7 @@ from nmoe_planner.ocp.fingerprint import check_fingerprint
 from nmoe_planner.ocp.requests import NO_OBSTACLES, RequestReader
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.attempts import OnlineRecord
-from nmoe_planner.planning.crowd import Crowd
+from nmoe_planner.planning.crowd import MAX_SEATS, Crowd
 from nmoe_planner.planning.engine import Engine
 from nmoe_planner.planning.fallback import Fallback
 from nmoe_planner.planning.online import SUMMARY, OnlinePath
@@ -50,8 +50,9 @@ class Planner:
         if model:
             self._path = OnlinePath(model, Grid(formulation, model.knots))
             self._engine = Engine(formulation, model.knots, self._path.functions)
-            self._answer, self._predict = (Binding(self._engine.functions[name]) for name in ("answer", "predict"))
-            for binding in (self._answer, self._predict):
+            bindings = [Binding(self._engine.functions[name]) for name in ("answer", "draft", "predict")]
+            self._answer, self._draft, self._predict = bindings
+            for binding in bindings:
                 binding(typical, inf, sizes, self._path.scaling_vector(), model.network.weights)
         else:
             self._engine = Engine(formulation, formulation.knots)
@@ -73,13 +74,15 @@ class Planner:
         guess: Trajectory | Plan | None = None,
         deadline: float | None = None,
         parameters: Mapping[str, Any] | None = None,
+        optimal: bool = True,
         **named: Any,
     ) -> Plan:
         """The cheapest certified plan that was found, or a status that says why there is none.
 
         `start` and `goal` are vectors in declared order, or mappings by name; a goal's omitted entries are free.
         `guess` is refined beside the model's own. `deadline` is in seconds from now. Parameters are given as a
-        mapping or as keywords. A malformed request raises ValueError.
+        mapping or as keywords. Unless `optimal`, the model's prediction is the plan wherever it is certified as it
+        is, and the solver runs only where it is not. A malformed request raises ValueError.
         """
         until = inf if deadline is None else perf_counter() + _seconds(deadline)
         request = self._reader.read(start, goal, obstacles, _merged(parameters, named) if named else parameters)
@@ -89,7 +92,7 @@ class Planner:
                 crowd = Crowd(self._engine, request, obstacles)
                 request = crowd.request(self.formulation)
             if self.model:
-                answer = self._ask_model(request, until)
+                answer = self._ask_model(request, until, optimal)
                 record = OnlineRecord(self._path, answer, request)
                 certified, familiar, cost, duration, _ = answer[: SUMMARY.size].tolist()
                 if certified and familiar and guess is None and crowd is None:
@@ -108,7 +111,7 @@ class Planner:
         parameters: Mapping[str, Any] | None = None,
         **named: Any,
     ) -> Trajectory:
-        """The likeliest expert's own trajectory: neither refined nor certified."""
+        """The model's own trajectory: neither refined nor certified. If the problem is steerable, its ends are pinned."""
         if not self.model:
             raise ValueError("predict needs a model: use Planner(problem, model) or Planner.load")
         request = self._reader.read(start, goal, obstacles, _merged(parameters, named) if named else parameters)
@@ -117,7 +120,14 @@ class Planner:
                 request = Crowd(self._engine, request, obstacles).request(self.formulation)
             return self._path.grid.from_curve(self._predict(request)[0])
 
-    def _ask_model(self, request: Array, until: float) -> Array:
+    def reserve(self, obstacles: int) -> None:
+        """Compile now for plans that bend round this many obstacles at once, more than the problem learns with."""
+        with self._lock:
+            self._fallback.reserve(whole_number("obstacles", obstacles, 0, MAX_SEATS))
+
+    def _ask_model(self, request: Array, until: float, optimal: bool) -> Array:
+        if not optimal and (draft := self._draft(request)[0])[0]:
+            return draft
         binding = self._answer
         binding.inputs[0][:] = request
         binding.inputs[1][0] = inf if until == inf else self._engine.iterations_before(until, self._engine.grid)

@@ -195,12 +195,13 @@ class Search:
         return None
 
     def at_rest(self) -> Attempt | None:
-        """The plan of no duration, if it is certified with controls at zero or at their centres."""
+        """The plan of no duration, if it is certified with controls at zero, at their centres or as guessed."""
         formulation, grid = self.engine.formulation, self.engine.grid
         start, goal, parameters = (self.request[formulation.request[part]] for part in ("start", "goal", "parameters"))
         cost = float(formulation.end_cost(start, np.concatenate([[0], start, goal, parameters])))
         centers = self.scales.center[len(start) :]
-        for control in (0 * centers, centers):
+        guessed = grid.unpack(straight_guess(grid, self.request, self.scales))[2][0]
+        for control in (0 * centers, centers, guessed):
             solution = np.concatenate([[0], np.tile(start, grid.knots), np.tile(control, grid.stages)])
             attempt = Attempt("rest", grid, solution, solution, np.array([CONVERGED, 0, cost, 0]))
             if self.judge(attempt):

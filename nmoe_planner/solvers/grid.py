@@ -9,6 +9,7 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Layout, kernel
 from nmoe_planner.ocp import Formulation
+from nmoe_planner.ocp.integration import rk4
 from nmoe_planner.trajectory import Trajectory
 from nmoe_planner.trajectory.bernstein import hermite_points
 
@@ -23,12 +24,25 @@ def segment_points(formulation: Formulation) -> ca.Function:
     return kernel("segment_points", [t, seconds, x, after, u, p], [hermite_points(x, after, slopes, seconds)])
 
 
+def held_stage(formulation: Formulation) -> ca.Function:
+    """(x, u, time, seconds, constants) -> the state after one interval of held control, and the interval's cost."""
+    (begin, x, u, constants), seconds = formulation.running_cost.sx_in(), ca.SX.sym("seconds")
+    n, p = x.numel(), formulation.constants.split(constants)["parameters"]
+
+    def rate(fraction: float, value: ca.SX) -> ca.SX:
+        t, state = begin + fraction * seconds, value[:n]
+        return ca.vertcat(formulation.dynamics(t, state, u, p), formulation.running_cost(t, state, u, constants))
+
+    after = rk4(rate, ca.vertcat(x, 0), seconds)
+    return kernel("held_stage", [x, u, begin, seconds, constants], ca.vertsplit(after, [0, n, n + 1]))
+
+
 class Grid:
-    """Evenly spaced knots. A solution is the duration, the state at each knot and the control held after each."""
+    """The problem's knots. A solution is the duration, the state at each knot and the control held after each."""
 
     def __init__(self, formulation: Formulation, knots: int) -> None:
         self.formulation, self.knots, self.stages = formulation, knots, knots - 1
-        self.fractions = np.linspace(0, 1, knots)
+        self.fractions = np.linspace(0, 1, knots) ** formulation.grading
         n, m = self._widths = len(formulation.states), len(formulation.controls)
         self.layout = Layout(duration=1, states=n * knots, controls=m * self.stages)
         self.curve_layout = Layout(breaks=knots, states=n * (STATE_DEGREE + 1) * self.stages, controls=m * self.stages)
@@ -57,7 +71,7 @@ class Grid:
         duration, states, controls = self.split(solution)
         breaks = duration * ca.DM(self.fractions).T
         points = segment_points(self.formulation).map(self.stages)(
-            breaks[:, :-1], duration / self.stages, states[:, :-1], states[:, 1:], controls, p
+            breaks[:, :-1], duration * ca.DM(np.diff(self.fractions)).T, states[:, :-1], states[:, 1:], controls, p
         )
         return ca.Function("curve", [solution, p], [ca.veccat(breaks, points, controls)])
 

@@ -13,14 +13,14 @@ DURATION_FACTORS = (0.3, 4.0)  # of its scale
 
 def straight_guess(grid: Grid, request: Array, scales: Scales) -> Array:
     """The problem's own guess; elsewhere a line to the goal's nearest winding, with the controls at their centres."""
-    duration = _allowed(grid, grid.formulation.guessed_duration or scales.duration)
+    duration = _allowed(grid, request, grid.formulation.guessed_duration or scales.duration)
     return _packed(grid, request, duration, _line(grid, request, scales, duration, turns=0, coasting=False))
 
 
 def random_guess(grid: Grid, request: Array, scales: Scales, rng: np.random.Generator, stretch: float = 1) -> Array:
     """The straight guess with a smooth random detour, random controls, a random winding and a log-uniform duration."""
     n, orders = len(grid.formulation.states), np.arange(1, WAVES + 1)
-    duration = _allowed(grid, scales.duration * np.exp(rng.uniform(*np.log(DURATION_FACTORS) + np.log([1, stretch]))))
+    duration = _allowed(grid, request, scales.duration * np.exp(rng.uniform(*np.log(DURATION_FACTORS) + np.log([1, stretch]))))
     line = _line(grid, request, scales, duration, turns=rng.choice([-1, 0, 0, 1], n), coasting=rng.uniform() < 0.5)
     amplitudes = rng.normal(size=(WAVES, len(scales.spread))) / orders[:, None] * rng.uniform(0, DETOUR) * scales.spread
     phases = np.pi * np.outer(grid.fractions, orders)
@@ -28,7 +28,9 @@ def random_guess(grid: Grid, request: Array, scales: Scales, rng: np.random.Gene
     return _packed(grid, request, duration, line + detour)
 
 
-def _allowed(grid: Grid, duration: float) -> float:
+def _allowed(grid: Grid, request: Array, duration: float) -> float:
+    if grid.formulation.horizon is not None:
+        return float(request[grid.formulation.request["parameters"]][grid.formulation.horizon])
     return float(np.clip(duration, *(grid.formulation.duration_range or (0, np.inf))))
 
 
@@ -47,7 +49,7 @@ def _line(grid: Grid, request: Array, scales: Scales, duration: float, turns: Ar
     states = ending_at_goal(np.tile(first, (grid.knots, 1)))
     if coasting:
         rates = formulation.dynamics(times, states.T, scales.center[n:], parameters).full().T
-        moves = np.cumsum(np.nan_to_num(rates, posinf=0, neginf=0), axis=0) * duration / grid.stages
+        moves = np.cumsum(np.nan_to_num(rates, posinf=0, neginf=0) * np.gradient(times[0])[:, None], axis=0)
         states = ending_at_goal(first + (moves - moves[0]) * (wraps | (wanted == 0)))
     table = np.hstack([states, np.tile(scales.center[n:], (grid.knots, 1))])
     if formulation.guess is None:

@@ -16,10 +16,9 @@ import numpy as np
 
 from nmoe_planner.codegen import Layout, kernel
 from nmoe_planner.ocp import Formulation
-from nmoe_planner.ocp.integration import rk4
 from nmoe_planner.ocp.margins import goal_gaps, margins_at, slots, squared_distances
 from nmoe_planner.ocp.tolerances import LIMIT_TOLERANCE, in_units, size_layout
-from nmoe_planner.solvers.grid import Grid, segment_points
+from nmoe_planner.solvers.grid import Grid, held_stage, segment_points
 from nmoe_planner.trajectory import bernstein, enclosure
 
 MARGIN = 1e-4  # of a constraint's size: how far inside it the inner stages stay, to absorb the solver's error
@@ -89,7 +88,10 @@ class Shooting:
         # Where the start is at or just over a limit, the plan need only get no worse.
         scale = ca.vertcat(size["path"], size["position"])
         at_start = ca.vertcat(margins_at(formulation, request, "start"), ca.inf) / scale
-        floors = [ca.fmin(inside, at_start) - in_units(LIMIT_TOLERANCE, scale) / (2 * scale) for inside in (0, margin)]
+        # Neither end can pin a constraint that has no state in it, so that keeps its margin in the outer stages too.
+        stateless = np.append(~np.isin(range(len(formulation.path)), formulation.path.function.jac_sparsity(0, 1).row()), 0)
+        insides = margin * ca.DM(stateless), margin
+        floors = [ca.fmin(inside, at_start) - in_units(LIMIT_TOLERANCE, scale) / (2 * scale) for inside in insides]
         data = self.data.join(
             request=request, target=last + turns - gaps, inverse=1 / sizes, floors=ca.vertcat(*floors)
         )
@@ -113,12 +115,7 @@ class Shooting:
         (z, data), u, span = self._symbols(), ca.SX.sym("u", self.controls), ca.SX.sym("span", 3)
         request, inverse, constants = self._read(z, data)
         p, begin, seconds = request["parameters"], span[0] * self.duration(z), span[1] * self.duration(z)
-
-        def rate(fraction: float, value: ca.SX) -> ca.SX:
-            t, x = begin + fraction * seconds, value[:n]
-            return ca.vertcat(formulation.dynamics(t, x, u, p), formulation.running_cost(t, x, u, constants))
-
-        after, cost = ca.vertsplit(rk4(rate, ca.vertcat(z[:n], 0), seconds), [0, n, n + 1])
+        after, cost = held_stage(formulation)(z[:n], u, begin, seconds, constants)
         curve = [ca.horzcat(begin, begin + seconds), segment_points(formulation)(begin, seconds, z[:n], after, u, p)]
         outer, inner = ca.vertsplit(self.data.split(data)["floors"], len(formulation.path) + 1)
         floors = outer + span[2] * (inner - outer)

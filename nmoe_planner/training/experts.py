@@ -31,7 +31,7 @@ def fit_mixture(
 ) -> MixtureOfExperts:
     """Takes `steps` for the experts and half as many for the gate."""
     generator = torch.Generator().manual_seed(seed)
-    gate = _fit_gate(features, labels, shape, steps // 2, generator, tick)
+    gate = fit_gate(features, labels, shape.gate, shape.activation, steps // 2, generator, tick)
     experts, decoder = _fit_experts(features, outputs, labels, shape, steps, generator, tick)
     return MixtureOfExperts(gate, experts, decoder, shape.activation)
 
@@ -41,12 +41,12 @@ def _standard(groups: list[Array]) -> tuple[Array, Array]:
     return np.array([group.mean(axis=0) for group in groups]), np.maximum(deviations, LEAST_INPUT_DEVIATION)
 
 
-def _fit_gate(
-    features: Array, labels: Array, shape: Shape, steps: int, generator: torch.Generator, tick: Callable[[], None]
+def fit_gate(
+    features: Array, labels: Array, widths: tuple[int, ...], activation: str, steps: int, generator: torch.Generator, tick: Callable[[], None]
 ) -> list[Layer]:
     mean, deviation = _standard([features])
     inputs, targets = tensor((features - mean) / deviation), tensor(labels)
-    gate = Perceptrons(1, (features.shape[1], *shape.gate, labels.max() + 1), generator, shape.activation)
+    gate = Perceptrons(1, (features.shape[1], *widths, labels.max() + 1), generator, activation)
 
     def loss() -> torch.Tensor:
         batch = torch.randint(len(labels), (1, GATE_BATCH), generator=generator)

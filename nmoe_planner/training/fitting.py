@@ -10,7 +10,7 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.networks.mixture import LEAK, Layer
 
 PEAK_RATE = 1e-2
-ACTIVATIONS = {"silu": torch.nn.SiLU(), "leaky_relu": torch.nn.LeakyReLU(LEAK)}
+ACTIVATIONS = {"silu": torch.nn.SiLU(), "relu": torch.nn.ReLU(), "leaky_relu": torch.nn.LeakyReLU(LEAK)}
 
 
 def device() -> torch.device:
@@ -64,11 +64,15 @@ def descend(
     steps: int,
     tick: Callable[[], None],
     peak_rate: float = PEAK_RATE,
+    anneal: bool = True,
 ) -> None:
-    """Adam, with a rate that rises and then anneals. `loss` draws its own batch."""
-    optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, peak_rate, total_steps=steps, pct_start=0.05, cycle_momentum=False
+    """Adam, with a rate that rises and then anneals, or else stays at its peak. `loss` draws its own batch."""
+    optimiser = torch.optim.Adam(network.parameters(), peak_rate, betas=(0.9, 0.99), fused=True)
+    schedules = torch.optim.lr_scheduler
+    schedule = (
+        schedules.OneCycleLR(optimiser, peak_rate, total_steps=steps, pct_start=0.05, cycle_momentum=False)
+        if anneal
+        else schedules.ConstantLR(optimiser, factor=1)
     )
     for _ in range(steps):
         optimiser.zero_grad()

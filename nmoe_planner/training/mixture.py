@@ -1,4 +1,4 @@
-"""From a dataset to a mixture of experts, with the number of experts chosen by validation."""
+"""From a dataset to a model, with the number of clusters chosen by validation."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,14 +9,17 @@ from rich.progress import Progress
 
 from nmoe_planner.arrays import Array, whole_number
 from nmoe_planner.datasets import Dataset
-from nmoe_planner.networks import Model
+from nmoe_planner.datasets.tightening import tighten
+from nmoe_planner.networks import Lookup, Model
 from nmoe_planner.networks.coding import Domain, encode
+from nmoe_planner.networks.model import Network
 from nmoe_planner.ocp.fingerprint import take_fingerprint
 from nmoe_planner.ocp.frames import line_clearance
 from nmoe_planner.ocp.scales import measure_scales
 from nmoe_planner.planning.engine import Engine
 from nmoe_planner.training.clustering import cluster, principal_coordinates
 from nmoe_planner.training.experts import Shape, fit_mixture
+from nmoe_planner.training.transformer import PAPER, TransformerSettings, fit_transformer
 from nmoe_planner.training.validation import Validation, validate
 
 MIN_SAMPLES = 20
@@ -27,33 +30,41 @@ EXPERT_COUNTS = (1, 3, 6, 12, 24)
 SAMPLES_PER_EXPERT = 60  # at least, on average, for a count to be tried
 TRIAL_SHARE, MAX_TRIAL_STEPS = 0.25, 2500  # of the steps, spent on each count that is tried
 WORTH_MORE_EXPERTS = 0.97  # of the best price so far
+PREDICTORS = ("mixture", "transformer", "paper-transformer", "lookup")
+
+Design = Shape | TransformerSettings | None  # None for the look-up table
 
 
 def train(
     dataset: Dataset,
     experts: int | None = None,
     *,
-    width: int = 64,
-    components: int = 32,
+    predictor: str | TransformerSettings = "mixture",
+    width: int | None = None,
+    components: int | None = None,
+    margin: float = 0.0,
     steps: int | None = None,
     seed: int = 0,
     progress: bool = True,
 ) -> Model:
-    """Cluster the trajectories, then fit the gate and the experts separately.
+    """Cluster the trajectories, then fit the gate and, apart from it, the experts or a Transformer.
 
     Without `experts`, several counts are fitted briefly, and the one kept is that with which the planner does
-    best on held-out samples. Each network has two hidden layers of `width` units, and each expert predicts
-    `components` principal components. `steps` defaults to a number that grows with the dataset.
+    best on held-out samples. `predictor` is one of `PREDICTORS`, or a Transformer's settings; a Transformer has
+    `experts` clusters. A mixture's networks have two hidden layers of `width` units, and each expert predicts
+    `components` principal components. With a `margin`, solutions are learned that share of each constraint's size
+    inside it, so that predictions pass the certificate unrefined. `steps` defaults to a number that grows with
+    the dataset.
     """
     if not isinstance(dataset, Dataset):
         raise ValueError(f"dataset must be a Dataset, from generate or Dataset.load, not {dataset!r:.80}")
     if len(dataset.solved) < MIN_SAMPLES:
         raise ValueError(f"the dataset has {len(dataset.solved)} solved samples, but training needs {MIN_SAMPLES}")
-    hidden = (whole_number("width", width, 1, 4096),) * 2
-    shape = Shape(hidden, hidden, whole_number("components", components, 1, 4096))
+    design = _design(predictor, width, components)
+    experts = experts if design else 1
     usual_steps = int(np.clip(100 * len(dataset.solved) ** 0.5, 1000, 30_000))
     steps = whole_number("steps", usual_steps if steps is None else steps, 200, 10**8)
-    trainer = _Trainer(dataset, shape, whole_number("seed", seed, 0, 2**32 - 1))
+    trainer = _Trainer(tighten(dataset, margin), design, whole_number("seed", seed, 0, 2**32 - 1))
     if experts is None:
         counts = [count for count in EXPERT_COUNTS if count == 1 or count * SAMPLES_PER_EXPERT <= trainer.samples]
     else:
@@ -71,17 +82,33 @@ def train(
         model, validation = trainer.fit(chosen, steps, lambda: bar.advance(task))
         bar.update(task, description="trained", completed=bar.tasks[0].total)
     record = {"samples": trainer.samples, "steps": steps, "seed": seed, "validation": validation._asdict()}
+    record |= {"margin": float(margin)} if margin else {}
     return replace(model, training={**record, "trials": {str(n): trial._asdict() for n, trial in trials.items()}})
+
+
+def _design(predictor: str | TransformerSettings, width: int | None, components: int | None) -> Design:
+    if not isinstance(predictor, TransformerSettings) and predictor not in PREDICTORS:
+        raise ValueError(f"predictor must be one of {', '.join(PREDICTORS)} or TransformerSettings, not {predictor!r}")
+    if predictor == "mixture":
+        hidden = (whole_number("width", 64 if width is None else width, 1, 4096),) * 2
+        return Shape(hidden, hidden, whole_number("components", 32 if components is None else components, 1, 4096))
+    if components is not None or (width is not None and predictor == "lookup"):
+        raise ValueError("components are for a mixture alone, and a look-up table has no width: leave them out")
+    if isinstance(predictor, str):
+        if predictor == "lookup":
+            return None
+        predictor = PAPER if predictor == "paper-transformer" else TransformerSettings()
+    return predictor if width is None else replace(predictor, width=width)
 
 
 class _Trainer:
     """A dataset, split and encoded once for all the fits."""
 
-    def __init__(self, dataset: Dataset, shape: Shape, seed: int) -> None:
+    def __init__(self, dataset: Dataset, design: Design, seed: int) -> None:
         formulation, grid = dataset.problem.formulation, dataset.grid
         shuffled = np.random.default_rng(seed).permutation(dataset.solved)
         self._held, fitted = np.split(shuffled, [min(int(HELD_OUT * len(shuffled)), MAX_HELD_OUT)])
-        self._dataset, self._shape, self._seed, self.samples = dataset, shape, seed, len(fitted)
+        self._dataset, self._design, self._seed, self.samples = dataset, design, seed, len(fitted)
         requests = dataset.requests[shuffled]
         self._domain = Domain(requests.min(axis=0), requests.max(axis=0), _reach(dataset, requests))
         some = dataset.solutions[shuffled[:MEASURED_SAMPLES]].astype(float)
@@ -96,11 +123,18 @@ class _Trainer:
         self._engine = Engine(formulation, grid.knots)
 
     def fit(self, experts: int, steps: int, tick: Callable[[], None]) -> tuple[Model, Validation]:
-        dataset, labels = self._dataset, cluster(self._coordinates, experts, self._seed)
-        network = fit_mixture(self._features, self._outputs, labels, self._shape, steps, self._seed, tick)
+        dataset, network = self._dataset, self._network(experts, steps, tick)
         fingerprint = take_fingerprint(dataset.problem.formulation, self._scales)
         model = Model(network, fingerprint, dataset.grid.knots, self._scales, self._domain)
         return model, validate(model, self._engine, dataset.requests[self._held], dataset.costs[self._held])
+
+    def _network(self, experts: int, steps: int, tick: Callable[[], None]) -> Network:
+        if self._design is None:
+            return Lookup(self._features.astype(np.float32), self._outputs)
+        samples = self._features, self._outputs, cluster(self._coordinates, experts, self._seed)
+        if isinstance(self._design, Shape):
+            return fit_mixture(*samples, self._design, steps, self._seed, tick)
+        return fit_transformer(self._design, self._dataset.grid, *samples, steps, self._seed, tick)
 
 
 def _reach(dataset: Dataset, requests: Array) -> float:
