@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
 from nmoe_planner.planning import Candidate, Certificate, Plan, Planner, Status, solve
+from nmoe_planner.solvers.collocation import Collocation
 from nmoe_planner.trajectory import Trajectory
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ _LAZY = {
 __all__ = [
     "Candidate",
     "Certificate",
+    "Collocation",
     "Dataset",
     "Model",
     "Obstacles",

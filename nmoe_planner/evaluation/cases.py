@@ -90,6 +90,8 @@ class Columns:
             "parameters": {name: values[name] for name in formulation.parameter_names if name in values},
             "obstacles": self._obstacles(values),
         }
+        if formulation.horizon is not None and isinstance(parts["goal"], list):  # as a list, it would lack that
+            parts["goal"] = dict(zip(formulation.state_names, parts["goal"], strict=True))
         request = {name: part for name, part in parts.items() if part}
         self._reader.read(**request)
         return request

@@ -61,7 +61,7 @@ class Fallback:
         return answer(closest, *_why_not(search, closest))
 
     def reserve(self, slots: int) -> None:
-        if slots > self._engine.formulation.slots and self._engine.formulation.position:
+        if slots > max(self._engine.formulation.slots, self._reserved) and self._engine.formulation.position:
             self._wider[slots] = Engine(replace(self._engine.formulation, slots=slots), self._engine.grid.knots)
             self._wider[slots].seconds_per_stage = self._engine.seconds_per_stage * slots
             self._reserved = slots

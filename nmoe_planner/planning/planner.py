@@ -20,12 +20,15 @@ from nmoe_planner.ocp.fingerprint import check_fingerprint
 from nmoe_planner.ocp.requests import NO_OBSTACLES, RequestReader
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.attempts import OnlineRecord
+from nmoe_planner.planning.collocated import collocated_plan
 from nmoe_planner.planning.crowd import MAX_SEATS, Crowd
 from nmoe_planner.planning.engine import Engine
 from nmoe_planner.planning.fallback import Fallback
 from nmoe_planner.planning.online import SUMMARY, OnlinePath
 from nmoe_planner.planning.plan import Plan
+from nmoe_planner.solvers.collocation import Collocation
 from nmoe_planner.solvers.grid import Grid
+from nmoe_planner.solvers.guesses import straight_guess
 from nmoe_planner.trajectory import Trajectory
 
 
@@ -119,6 +122,34 @@ class Planner:
             if obstacles is not None:
                 request = Crowd(self._engine, request, obstacles).request(self.formulation)
             return self._path.grid.from_curve(self._predict(request)[0])
+
+    def collocate(
+        self,
+        scheme: Collocation | None = None,
+        *,
+        start: Any = None,
+        goal: Any = None,
+        obstacles: Obstacles | None = None,
+        guess: Trajectory | Plan | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        **named: Any,
+    ) -> Plan:
+        """The optimum near one guess, by Bernstein collocation and IPOPT: smooth within segments, and far slower.
+
+        The guess is the one given, or else the model's prediction, or else a straight line.
+        """
+        if not isinstance(scheme, Collocation | None):
+            raise ValueError(f"scheme must be a Collocation, such as Collocation(segments=8), not {scheme!r:.80}")
+        asked = {"start": start, "goal": goal, "obstacles": obstacles, "parameters": _merged(parameters, named) if named else parameters}
+        request, grid = self._reader.read(**asked), self._engine.grid
+        first = self._read_guess(guess)
+        if first is None and self.model:
+            first = self._read_guess(self.predict(**asked))
+        first = straight_guess(grid, request, self.scales) if first is None else first
+        if not first[0] > 0:
+            raise ValueError(f"the horizon of the goal is {first[0]:g}, but collocation needs a positive one")
+        curve = grid.trajectory(first, request[self.formulation.request["parameters"]])
+        return collocated_plan(self.formulation, scheme or Collocation(), request, obstacles or NO_OBSTACLES, curve, self.scales)
 
     def reserve(self, obstacles: int) -> None:
         """Compile now for plans that bend round this many obstacles at once, more than the problem learns with."""

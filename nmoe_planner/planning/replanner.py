@@ -14,6 +14,8 @@ from nmoe_planner.codegen import Binding
 from nmoe_planner.ocp import Formulation, Obstacles
 from nmoe_planner.ocp.integration import rk4
 from nmoe_planner.ocp.requests import NO_OBSTACLES, RequestReader
+from nmoe_planner.planning.horizon import SEATS, Horizon, Leg, position_entries
+from nmoe_planner.planning.plan import Plan
 from nmoe_planner.planning.planner import Planner
 from nmoe_planner.trajectory import Trajectory
 
@@ -101,9 +103,25 @@ class DeadReckoning:
 
 
 class Replanner:
-    """Plans when the goal or the obstacles change. `plan` is the one in force; without one, `reason` says why."""
+    """Plans when the goal or the obstacles change. `plan` is the one in force; without one, `reason` says why.
 
-    def __init__(self, planner: Planner, clock: Callable[[], float], deadline: float | None = None) -> None:
+    With a `horizon` it plans to a local goal, and again each period until that is the real one. `optimal` is as in
+    `Planner.plan`.
+    """
+
+    def __init__(
+        self,
+        planner: Planner,
+        clock: Callable[[], float],
+        deadline: float | None = None,
+        horizon: Horizon | None = None,
+        optimal: bool = True,
+    ) -> None:
+        if horizon:
+            position_entries(planner.formulation)  # refuses a problem that has no place for a local goal
+            planner.reserve(SEATS)
+        self._horizon, self._optimal = horizon, optimal
+        self._final = True  # whether the plan in force ends at the real goal
         self._planner, self._clock, self._deadline = planner, clock, deadline
         self._reader, self._anywhere = RequestReader(planner.formulation), np.zeros(len(planner.formulation.states))
         self.plan: ScheduledPlan | None = None
@@ -142,35 +160,58 @@ class Replanner:
         return Obstacles(known.centers + known.velocities * (time - self._seen), known.radii, known.velocities)
 
     def arrived(self, time: float) -> bool:
-        """Whether the plan in force has run to its end."""
-        return self.plan is not None and time >= self.plan.end
+        """Whether the plan in force has run to its end, at the real goal."""
+        return self.plan is not None and self._final and time >= self.plan.end
 
     def is_due(self, time: float) -> bool:
         return self.has_goal and time >= self._due
 
-    def step(self, time: float, state: Array) -> None:
-        """Plan from `state`, the state at `time`, if that is due. A refusal withdraws the plan in force."""
+    def step(self, time: float, state: Array) -> Plan | None:
+        """Plan from `state`, the state at `time`, if that is due, and return the planner's answer.
+
+        A refusal withdraws the plan in force, unless nothing has changed since that was certified.
+        """
         if not self.is_due(time):
-            return
-        late, self._late, self._due = self._late, None, inf
-        plan = self._planner.plan(
-            start=state,
-            goal=self.goal,
-            obstacles=self.obstacles(time),
-            parameters=self.parameters,
-            guess=late,
-            deadline=self._deadline if late is None else MAX_LAG,
-        )
+            return None
+        late, self._late = self._late, None
+        still_good = late is not None or (self._due > -inf and self.plan is not None and time < self.plan.end)
+        plan, final = self._ask(time, state, late)
         if plan.trajectory is not None:
             self._count += 1
             parameters = dict(zip(self._planner.formulation.parameter_names, plan.parameters.tolist(), strict=True))
             self.plan = ScheduledPlan(self._count, time, plan.trajectory, plan.goal, parameters, plan.cost)
-            self.reason = ""
+            self.reason, self._final = "", final
             # The robot has moved on during a long search, so the answer is refined once more from where it is now.
             if late is None and self._clock() - time > MAX_LAG:
                 self._due, self._late = -inf, plan.trajectory
-        elif late is None:
+                return plan
+        elif not still_good:
             self.plan, self.reason, self._due = None, plan.message, self._clock() + RETRY_PERIOD
+            return plan
+        receding = self._horizon and self.plan and not self._final
+        self._due = min(time + self._horizon.period, self.plan.end) if receding else inf  # type: ignore[union-attr]
+        return plan
+
+    def _ask(self, time: float, state: Array, late: Trajectory | None) -> tuple[Plan, bool]:
+        """The plan of the first leg that has one, and whether that leg is the last. The legs share the deadline."""
+        legs = [Leg(self.goal, self.obstacles(time), final=True)]
+        if self._horizon:
+            request = self._reader.read(state, self.goal, None, self.parameters)
+            legs = self._horizon.legs(self._planner.formulation, request, self.obstacles(time))
+        deadline = self._deadline if late is None else MAX_LAG
+        for leg in legs:
+            plan = self._planner.plan(
+                start=state,
+                goal=leg.goal,
+                obstacles=leg.obstacles,
+                parameters=self.parameters,
+                guess=late,
+                deadline=deadline and deadline / len(legs),
+                optimal=self._optimal,
+            )
+            if plan.ok:
+                break
+        return plan, leg.final
 
     def withdraw(self, reason: str) -> None:
         """End the plan in force. A goal that it had not reached is planned for again at the next step."""

@@ -31,8 +31,8 @@ def point_mass() -> Problem:
     cos, sin = ca.cos(bearing), ca.sin(bearing)
     ocp.guess(vx=0.7 * fastest * cos, vy=0.7 * fastest * sin)
 
-    # Seen from the start, every goal lies along the x axis, with the disc's centre to the left.
-    east, north = x - ocp.at_start(x), y - ocp.at_start(y)
+    # Seen from the goal, every request arrives along the x axis, with the disc's centre to the left.
+    east, north = x - ocp.at_goal(x), y - ocp.at_goal(y)
     ocp.symmetry(x=cos * east + sin * north, y=cos * north - sin * east, vx=cos * vx + sin * vy, vy=cos * vy - sin * vx)
     side = ca.if_else(centers[1, 0] < 0, -1, 1)
     ocp.symmetry(y=side * y, vy=side * vy)

@@ -121,9 +121,9 @@ class Shooting:
         floors = outer + span[2] * (inner - outer)
         rows = [
             points * inverse["path"][index] - floors[index]
-            for index, points in enumerate(_control_points(formulation.path.function, [*curve, u, constants], u))
+            for index, points in enumerate(control_points(formulation.path.function, [*curve, u, constants], u))
         ]
-        distances = _control_points(squared_distances(formulation), [*curve, p, request["obstacles"]], u)
+        distances = control_points(squared_distances(formulation), [*curve, p, request["obstacles"]], u)
         for squares, (_, _, radius, used) in zip(distances, slots(formulation, request["obstacles"]), strict=True):
             # Near the surface this is the clearance, over the position's size.
             gain = used * inverse["position"] / (2 * ca.fmax(radius, LEAST_RADIUS / inverse["position"]))
@@ -160,11 +160,11 @@ class Shooting:
         return kernel("first", [carried, data], [ca.vertcat(start, self.carry(carried, start))])
 
 
-def _control_points(function: ca.Function, arguments: list[ca.SX], controls: ca.SX) -> list[ca.SX]:
+def control_points(function: ca.Function, arguments: list[ca.SX], controls: ca.SX, degree: int = FITTED_DEGREE) -> list[ca.SX]:
     """For each output, a column of control points over a stage, given those of the arguments."""
-    fractions = np.linspace(0, 1, FITTED_DEGREE + 1)
+    fractions = np.linspace(0, 1, degree + 1)
     samples = function.map(len(fractions)).call([a @ bernstein.sampling(a.size2() - 1, fractions) for a in arguments])
-    fitted = samples[0] @ bernstein.interpolation(FITTED_DEGREE)
+    fitted = samples[0] @ bernstein.interpolation(degree)
     columns = []
     for row, enclosed in enumerate(enclosure.enclose(function, [enclosure.rows(a) for a in arguments])):
         points = enclosed.points if enclosed.exact else fitted[row, :]
