@@ -10,14 +10,17 @@ from nmoe_planner.solvers.collocation import Collocation
 from nmoe_planner.trajectory import Trajectory
 
 if TYPE_CHECKING:
-    from nmoe_planner.control import Tracker
+    from nmoe_planner.control import MPC, EnergyPolicy, Tracker
     from nmoe_planner.datasets import Dataset, fit_exact, generate
     from nmoe_planner.evaluation import evaluate
-    from nmoe_planner.training import train
+    from nmoe_planner.training import train, train_policy
 
 # These pull in libraries that a planner does not need, so they load when first used.
 _LAZY = {
     "Tracker": "control",
+    "EnergyPolicy": "control",
+    "MPC": "control",
+    "train_policy": "training",
     "Dataset": "datasets",
     "fit_exact": "datasets",
     "generate": "datasets",
@@ -26,10 +29,12 @@ _LAZY = {
 }
 
 __all__ = [
+    "MPC",
     "Candidate",
     "Certificate",
     "Collocation",
     "Dataset",
+    "EnergyPolicy",
     "Model",
     "Obstacles",
     "Plan",
@@ -43,6 +48,7 @@ __all__ = [
     "generate",
     "solve",
     "train",
+    "train_policy",
 ]
 
 

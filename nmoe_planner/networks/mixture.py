@@ -81,10 +81,14 @@ class MixtureOfExperts:
         features, weights = ca.MX.sym("features", gate[0][0]), ca.MX.sym("weights", offsets[-1])
         blocks, own = ca.vertsplit(weights, offsets), ca.MX.sym("own", lengths[1])
 
-        run = ca.Function("expert", [features, own], [_perceptron(features, own, expert, len(expert) - 2, self.activation)])
+        run = ca.Function(
+            "expert", [features, own], [_perceptron(features, own, expert, len(expert) - 2, self.activation)]
+        )
         cases = [ca.Function("case", [features, weights], [run(features, block)]) for block in blocks[1:]]
         choose = ca.Function.conditional("experts", cases, cases[0])
-        return ca.Function("gate", [features, weights], [gate_graph(features, blocks[0], gate, self.activation)]), choose
+        return ca.Function(
+            "gate", [features, weights], [gate_graph(features, blocks[0], gate, self.activation)]
+        ), choose
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         groups = {"gate": self.gate, "experts": self.experts, "decoder": [self.decoder]}

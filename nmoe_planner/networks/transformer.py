@@ -76,7 +76,11 @@ class Transformer:
         for index, (weights, biases) in enumerate(self.gate):
             tensors |= {f"gate.{index}.weights": weights, f"gate.{index}.biases": biases}
         header = {"heads": self.heads, "layers": self.layers, "activation": self.activation}
-        return {**header, "tensors": sorted(self.tensors)}, {**tensors, "sources": self.sources, "targets": self.targets}
+        return {**header, "tensors": sorted(self.tensors)}, {
+            **tensors,
+            "sources": self.sources,
+            "targets": self.targets,
+        }
 
     @classmethod
     def restored(cls, header: Mapping[str, Any], tensors: Mapping[str, Array]) -> Transformer:

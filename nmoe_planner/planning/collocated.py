@@ -41,7 +41,12 @@ class CollocationRecord:
 
 
 def collocated_plan(
-    formulation: Formulation, scheme: Collocation, request: Array, obstacles: Obstacles, guess: Trajectory, scales: Scales
+    formulation: Formulation,
+    scheme: Collocation,
+    request: Array,
+    obstacles: Obstacles,
+    guess: Trajectory,
+    scales: Scales,
 ) -> Plan:
     """Every obstacle gets a slot. Nothing is compiled."""
     if len(obstacles) > MAX_SEATS:

@@ -140,7 +140,12 @@ class Planner:
         """
         if not isinstance(scheme, Collocation | None):
             raise ValueError(f"scheme must be a Collocation, such as Collocation(segments=8), not {scheme!r:.80}")
-        asked = {"start": start, "goal": goal, "obstacles": obstacles, "parameters": _merged(parameters, named) if named else parameters}
+        asked = {
+            "start": start,
+            "goal": goal,
+            "obstacles": obstacles,
+            "parameters": _merged(parameters, named) if named else parameters,
+        }
         request, grid = self._reader.read(**asked), self._engine.grid
         first = self._read_guess(guess)
         if first is None and self.model:
@@ -149,7 +154,9 @@ class Planner:
         if not first[0] > 0:
             raise ValueError(f"the horizon of the goal is {first[0]:g}, but collocation needs a positive one")
         curve = grid.trajectory(first, request[self.formulation.request["parameters"]])
-        return collocated_plan(self.formulation, scheme or Collocation(), request, obstacles or NO_OBSTACLES, curve, self.scales)
+        return collocated_plan(
+            self.formulation, scheme or Collocation(), request, obstacles or NO_OBSTACLES, curve, self.scales
+        )
 
     def reserve(self, obstacles: int) -> None:
         """Compile now for plans that bend round this many obstacles at once, more than the problem learns with."""

@@ -25,7 +25,14 @@ from nmoe_planner.trajectory import Trajectory, bernstein
 MAX_SEGMENTS, MAX_DEGREE = 200, 10
 RULES = ("gauss", "control points")
 KNOT_FREEDOM = 3.0  # a free segment stays within this factor of its share of the duration
-OPTIONS = {"print_level": 0, "sb": "yes", "tol": 1e-8, "constr_viol_tol": 1e-8, "bound_relax_factor": 0, "mu_init": 1e-3}
+OPTIONS = {
+    "print_level": 0,
+    "sb": "yes",
+    "tol": 1e-8,
+    "constr_viol_tol": 1e-8,
+    "bound_relax_factor": 0,
+    "mu_init": 1e-3,
+}
 MAX_ITERATIONS = 1000
 SLACK = 0.01  # of the certificate's tolerance: room for an end that lies on a limit
 
@@ -65,7 +72,10 @@ def collocate(
     """The local optimum near a guess, and a report as the refiner gives it."""
     degree, count, n = scheme.degree, scheme.segments, len(formulation.states)
     parts, size = formulation.request.split(ca.DM(request)), tol.size_layout(formulation).split(ca.DM(sizes))
-    segment, shares = _segment(formulation, scheme, request, size), np.diff(np.linspace(0, 1, count + 1) ** formulation.grading)
+    segment, shares = (
+        _segment(formulation, scheme, request, size),
+        np.diff(np.linspace(0, 1, count + 1) ** formulation.grading),
+    )
     breaks, program = guess.duration * np.append(0, np.cumsum(shares)), _Program()
 
     # A curve lies near its control points, so the guess's values will do for them.

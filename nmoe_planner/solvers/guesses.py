@@ -20,7 +20,9 @@ def straight_guess(grid: Grid, request: Array, scales: Scales) -> Array:
 def random_guess(grid: Grid, request: Array, scales: Scales, rng: np.random.Generator, stretch: float = 1) -> Array:
     """The straight guess with a smooth random detour, random controls, a random winding and a log-uniform duration."""
     n, orders = len(grid.formulation.states), np.arange(1, WAVES + 1)
-    duration = _allowed(grid, request, scales.duration * np.exp(rng.uniform(*np.log(DURATION_FACTORS) + np.log([1, stretch]))))
+    duration = _allowed(
+        grid, request, scales.duration * np.exp(rng.uniform(*np.log(DURATION_FACTORS) + np.log([1, stretch])))
+    )
     line = _line(grid, request, scales, duration, turns=rng.choice([-1, 0, 0, 1], n), coasting=rng.uniform() < 0.5)
     amplitudes = rng.normal(size=(WAVES, len(scales.spread))) / orders[:, None] * rng.uniform(0, DETOUR) * scales.spread
     phases = np.pi * np.outer(grid.fractions, orders)

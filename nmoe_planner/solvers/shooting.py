@@ -89,7 +89,9 @@ class Shooting:
         scale = ca.vertcat(size["path"], size["position"])
         at_start = ca.vertcat(margins_at(formulation, request, "start"), ca.inf) / scale
         # Neither end can pin a constraint that has no state in it, so that keeps its margin in the outer stages too.
-        stateless = np.append(~np.isin(range(len(formulation.path)), formulation.path.function.jac_sparsity(0, 1).row()), 0)
+        stateless = np.append(
+            ~np.isin(range(len(formulation.path)), formulation.path.function.jac_sparsity(0, 1).row()), 0
+        )
         insides = margin * ca.DM(stateless), margin
         floors = [ca.fmin(inside, at_start) - in_units(LIMIT_TOLERANCE, scale) / (2 * scale) for inside in insides]
         data = self.data.join(
@@ -160,7 +162,9 @@ class Shooting:
         return kernel("first", [carried, data], [ca.vertcat(start, self.carry(carried, start))])
 
 
-def control_points(function: ca.Function, arguments: list[ca.SX], controls: ca.SX, degree: int = FITTED_DEGREE) -> list[ca.SX]:
+def control_points(
+    function: ca.Function, arguments: list[ca.SX], controls: ca.SX, degree: int = FITTED_DEGREE
+) -> list[ca.SX]:
     """For each output, a column of control points over a stage, given those of the arguments."""
     fractions = np.linspace(0, 1, degree + 1)
     samples = function.map(len(fractions)).call([a @ bernstein.sampling(a.size2() - 1, fractions) for a in arguments])

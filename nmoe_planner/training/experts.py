@@ -42,7 +42,13 @@ def _standard(groups: list[Array]) -> tuple[Array, Array]:
 
 
 def fit_gate(
-    features: Array, labels: Array, widths: tuple[int, ...], activation: str, steps: int, generator: torch.Generator, tick: Callable[[], None]
+    features: Array,
+    labels: Array,
+    widths: tuple[int, ...],
+    activation: str,
+    steps: int,
+    generator: torch.Generator,
+    tick: Callable[[], None],
 ) -> list[Layer]:
     mean, deviation = _standard([features])
     inputs, targets = tensor((features - mean) / deviation), tensor(labels)

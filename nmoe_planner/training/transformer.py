@@ -108,7 +108,9 @@ class Sequencer(torch.nn.Module):
             stem, _, part = name.partition("in_proj_")
             return torch.cat([tensors[f"{stem}{each}.{part}"] for each in ("query", "keys_values")])
 
-        module.load_state_dict({name: tensors[name] if name in tensors else joined(name) for name in module.state_dict()})
+        module.load_state_dict(
+            {name: tensors[name] if name in tensors else joined(name) for name in module.state_dict()}
+        )
         return module.eval()
 
     def arrays(self) -> dict[str, Array]:
@@ -117,7 +119,9 @@ class Sequencer(torch.nn.Module):
         for name, values in self.state_dict().items():
             stem, packed, part = name.partition("in_proj_")
             names = [f"{stem}query.{part}", f"{stem}keys_values.{part}"] if packed else [name]
-            arrays.update(zip(names, np.split(values.numpy(force=True), [len(values) // 3] * bool(packed)), strict=True))
+            arrays.update(
+                zip(names, np.split(values.numpy(force=True), [len(values) // 3] * bool(packed)), strict=True)
+            )
         return arrays
 
     def forward(self, cluster: torch.Tensor, source: torch.Tensor, written: torch.Tensor) -> torch.Tensor:
