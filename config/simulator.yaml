@@ -5,6 +5,8 @@
     rate: 50.0            # Hz at which states are published
     seed: 0               # of the drawn start, goal and obstacles, and of the noise
     # start: [0.0, 0.0]   # a start of your own, without obstacles
+    discs: 0              # draw a field of this many to cross, as the request
+    sight: 5.0            # metres within which that field's discs are published
     send_goal: true       # send the drawn goal once, so that the robot moves unasked
     await_planner: true   # send it once a planner is ready; the launch files clear this where there is none
     goal_delay: 0.0       # seconds to wait before that

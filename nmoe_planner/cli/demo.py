@@ -9,11 +9,13 @@ import typer
 from nmoe_planner import catalog
 from nmoe_planner.cli.console import note, working
 from nmoe_planner.cli.energy import demo_policy, is_policy
+from nmoe_planner.cli.journey import demo_journey
 from nmoe_planner.cli.options import NO_PLAN, ModelFile, ProblemName, Seed, check_output, load_planner
 from nmoe_planner.cli.requests import Goal, ObstacleList, ParameterList, Start, read_request
 from nmoe_planner.files import write_atomically
 from nmoe_planner.ocp.requests import RequestReader
 from nmoe_planner.planning import Plan, Planner
+from nmoe_planner.planning.horizon import Horizon
 
 AUDITIONS, AUDITIONS_BY_RESTARTS = 24, 3  # requests drawn, of which one is shown
 REPEATS = 21  # of a compiled call, for its median time
@@ -29,6 +31,8 @@ def demo(
     noise: Annotated[float, typer.Option(help="Standard deviation of each state's measurement.")] = 0.0,
     delay: Annotated[float, typer.Option(help="Seconds from a command to its effect.")] = 0.0,
     gain: Annotated[float, typer.Option(help="The share of a command that the actuators deliver.")] = 1.0,
+    discs: Annotated[int | None, typer.Option(help="Cross a field of this many on a receding horizon.")] = None,
+    horizon: Annotated[float, typer.Option(help="With --discs: metres to the local goal.")] = Horizon.distance,
     seed: Seed = 0,
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("demo.html"),
 ) -> None:
@@ -38,6 +42,14 @@ def demo(
     """
     problem, page = catalog.load_problem(name), check_output(out, ".html")
     given = read_request(problem, start, goal, obstacle, parameter)
+    if discs is not None:
+        if given:
+            raise ValueError(
+                "--discs draws the whole request: give no --start, --goal, --obstacle or --parameter with it"
+            )
+        return demo_journey(name, problem, model, discs, horizon, (noise, delay, gain), seed, page)
+    if horizon != Horizon.distance:
+        raise ValueError("--horizon is for a field of discs: give --discs too")
     if is_policy(name, model):
         if obstacle or (noise, delay, gain) != (0, 0, 1):
             raise ValueError("the demo of an energy policy takes no --obstacle, --noise, --delay or --gain")

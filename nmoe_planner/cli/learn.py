@@ -42,13 +42,17 @@ def train(
     dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="The folder that `nmoe generate` wrote.")],
     out: Annotated[Path, typer.Option(help="The model to write, as a .safetensors file.")],
     problem: Annotated[str | None, typer.Option(help=f"Needed unless it is shipped: {PROBLEM_HELP}")] = None,
-    experts: Annotated[int | None, typer.Option(help="How many.  [default: chosen by validation]")] = None,
-    width: Annotated[int | None, typer.Option(help="Units in each hidden layer.")] = None,
+    predictor: Annotated[str, typer.Option(help="mixture, transformer, paper-transformer or lookup.")] = "mixture",
+    experts: Annotated[
+        int | None, typer.Option(help="Or a Transformer's clusters.  [default: chosen by validation]")
+    ] = None,
+    width: Annotated[int | None, typer.Option(help="Units in each hidden layer, or in the embedding.")] = None,
     components: Annotated[int | None, typer.Option(help="Principal components that an expert predicts.")] = None,
+    margin: Annotated[float, typer.Option(help="Learn solutions this share of each constraint's size inside it.")] = 0,
     steps: Annotated[int | None, typer.Option(help="Of the optimiser.  [default: grows with the dataset]")] = None,
     seed: Seed = 0,
 ) -> None:
-    """Fit a mixture of experts to a dataset."""
+    """Fit a mixture of experts, or another predictor, to a dataset."""
     path = check_output(out, ".safetensors")
     from nmoe_planner.datasets import Dataset
 
@@ -57,7 +61,7 @@ def train(
 
     sizes = {"width": width, "components": components, "steps": steps}
     given: dict[str, Any] = {name: value for name, value in sizes.items() if value is not None}
-    model = training.train(samples, experts, seed=seed, **given)
+    model = training.train(samples, experts, predictor=predictor, margin=margin, seed=seed, **given)
     model.save(path)
     share = model.training["validation"]["near_best"]
     print(f"Experts: {model.network.size}. Held-out samples planned at the optimum on the fast path: {share:.1%}.")
@@ -78,5 +82,5 @@ def recipe(
     if name in catalog.POLICIES:
         training.train_policy(catalog.load_problem(name), **steps["train_policy"]).save(path)
     else:
-        training.train(datasets.generate(name, out=data, **steps["generate"]), **steps["train"]).save(path)
+        training.train(datasets.from_recipe(name, data), **steps["train"]).save(path)
     print(f"Wrote {path}")

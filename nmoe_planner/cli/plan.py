@@ -30,6 +30,7 @@ def plan(
     parameter: ParameterList = None,
     cases: Annotated[Path | None, typer.Option(help="A CSV file of requests, in place of those four.")] = None,
     deadline: Annotated[float | None, typer.Option(min=0, help="Seconds allowed for each request.")] = None,
+    optimal: Annotated[bool, typer.Option(help="Without it, a prediction that is certified is the plan.")] = True,
     out: Annotated[Path | None, typer.Option(help="Write the plans to this .json or .csv file.")] = None,
     points: Annotated[int, typer.Option(min=2, help="Evenly spaced times at which each plan is written.")] = 101,
 ) -> None:
@@ -52,7 +53,9 @@ def plan(
         raise ValueError(f"a file holds up to {MAX_POINTS:,} points over all its plans: lower --points")
     planner = load_planner(name, problem, model)
     with working("Planning"):
-        plans, times = zip(*(_timed(planner, request, deadline) for request in requests), strict=True)
+        plans, times = zip(
+            *(_timed(planner, {**request, "optimal": optimal}, deadline) for request in requests), strict=True
+        )
     if out:
         encode = plans_as_json if out.suffix.lower() == ".json" else plans_as_csv
         write_atomically(out, encode(planner.formulation, requests, plans, points))

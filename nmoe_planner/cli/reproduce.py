@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nmoe_planner.cli.console import note
+from nmoe_planner.cli.console import note, print_table
 from nmoe_planner.cli.options import Seed, check_output
 from nmoe_planner.files import write_atomically
 
@@ -48,4 +48,25 @@ def moe(
     results = {"seed": seed, "problems": {each.benchmark.problem: each.numbers() for each in comparisons}}
     write_atomically(numbers, json.dumps(results, indent=2).encode())
     write_atomically(page, moe_page(comparisons).encode())
+    print(f"Wrote {page} and {numbers}")
+
+
+@app.command()
+def transformer(
+    out: Annotated[Path, typer.Option(help="The results' folder.")] = Path("transformer-paper"),
+    draws: Annotated[int, typer.Option(min=10, max=100_000, help="Fresh requests of each problem.")] = 10_000,
+    fields: Annotated[int, typer.Option(min=1, max=10_000, help="Fields of discs to cross.")] = 200,
+    rivals: Annotated[bool, typer.Option("--rivals", help="Also train and score each kind of predictor.")] = False,
+    seed: Seed = 0,
+) -> None:
+    """MacLin and others: the brachistochrone and obstacle avoidance. Takes minutes; with --rivals, half an hour."""
+    page, numbers = (check_output(out / name) for name in ("index.html", "results.json"))
+    from nmoe_planner.evaluation.papers import transformer as paper
+    from nmoe_planner.report.transformer_page import tables, transformer_page
+
+    result = paper.reproduce(page.parent, draws, fields, rivals, seed, announce=note)
+    write_atomically(numbers, json.dumps(result.numbers, indent=2).encode())
+    write_atomically(page, transformer_page(result).encode())
+    for title, (headings, rows) in tables(result.numbers).items():
+        print_table([title, *headings[1:]], rows)
     print(f"Wrote {page} and {numbers}")

@@ -53,7 +53,7 @@ class Problem:
         if span and (span[0] < 0 or span[1] <= 0):
             raise ValueError(f"duration must be positive, not {duration!r}")
         knots = None if knots is None else whole_number("knots", knots, 2, MAX_KNOTS)
-        if not isinstance(grading, Real) or not 1 / MAX_GRADING <= float(grading) <= MAX_GRADING:
+        if not 1 / MAX_GRADING <= (_positive("grading", grading) or 0) <= MAX_GRADING:
             raise ValueError(f"grading must be a number from {1 / MAX_GRADING} to {MAX_GRADING}, not {grading!r}")
         self.name = name
         self.draw: Sampler | None = None

@@ -72,9 +72,10 @@ def collocated_plan(
         message = f"the solution did not pass the certificate{cause}. Try more segments"
     else:
         status, outcome, message = Status.CERTIFIED, "chosen", "certified"
-    solved = (found, float(cost)) if ended == CONVERGED else (None, inf)
-    record = CollocationRecord((Candidate("collocation", None, guess, *solved, int(iterations), outcome),), certificate)
-    cost, duration = (float(cost), found.duration) if status is Status.CERTIFIED else (inf, inf)
+    solved, cost = (found, float(cost)) if ended == CONVERGED else (None, inf)
+    candidate = Candidate("collocation", None, guess, solved, cost, int(iterations), outcome)
+    record = CollocationRecord((candidate,), certificate)
+    cost, duration = (cost, found.duration) if status is Status.CERTIFIED else (inf, inf)
     return Plan(formulation, request, obstacles, record, cost, duration, status, message)
 
 

@@ -49,7 +49,7 @@ class OnlinePath:
     def functions(self, grid: Grid, engine: Mapping[str, ca.Function]) -> list[ca.Function]:
         """`answer`: (request, iterations allowed, sizes, scaling, weights) -> answer.
 
-        `draft` is the same for the likeliest prediction, pinned and certified with no solver. `predict` gives its curve.
+        `draft` is the same for the likeliest prediction, pinned and certified with no solver. `predict` is its curve.
         """
         request, sizes = engine["screen"].mx_in()
         budget, scaling = ca.MX.sym("budget"), ca.MX.sym("scaling", self.scaling.size)

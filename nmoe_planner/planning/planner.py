@@ -114,7 +114,7 @@ class Planner:
         parameters: Mapping[str, Any] | None = None,
         **named: Any,
     ) -> Trajectory:
-        """The model's own trajectory: neither refined nor certified. If the problem is steerable, its ends are pinned."""
+        """The model's own trajectory, neither refined nor certified. A steerable problem's is pinned to its ends."""
         if not self.model:
             raise ValueError("predict needs a model: use Planner(problem, model) or Planner.load")
         request = self._reader.read(start, goal, obstacles, _merged(parameters, named) if named else parameters)

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from nmoe_planner.arrays import Array
 from nmoe_planner.ocp import Formulation
 from nmoe_planner.report.style import INK, MUTED, PLANNED, SERIES, TRACKED, duration, label, new_figure
-from nmoe_planner.report.views import CURVE_POINTS
+from nmoe_planner.report.views import CURVE_POINTS, time_label
 from nmoe_planner.simulation import Rollout
 from nmoe_planner.trajectory import Trajectory
 
@@ -46,7 +46,9 @@ def signals_figure(formulation: Formulation, trajectory: Trajectory, parameters:
             figure.add_trace(trace.update(showlegend=name not in listed), index // columns + 1, index % columns + 1)
             listed.add(name)
     figure.update_xaxes(matches="x").update_xaxes(matches=None, row=1, col=1)
-    figure.update_xaxes(title_text="time (s)", title_font_size=13, row=rows).update_annotations(font_size=14)
+    figure.update_xaxes(title_text=label(time_label(formulation)), title_font_size=13, row=rows).update_annotations(
+        font_size=14
+    )
     return figure.update_layout(margin_t=55, legend={"yref": "container", "y": 1, "yanchor": "top"})
 
 

@@ -53,7 +53,7 @@ def motion_figure(formulation: Formulation, plan: Plan, rollout: Rollout) -> go.
             changed[0] = obstacle_trace(obstacles, time)
         frames.append(go.Frame(name=str(index), data=list(changed.values()), traces=list(changed)))
     figure.frames = frames
-    return figure.update_layout(_player(times[ticks], redraw=len(view.axes) == 3))
+    return figure.update_layout(player(times[ticks], redraw=len(view.axes) == 3))
 
 
 def ranked(plan: Plan) -> list[Candidate]:
@@ -95,7 +95,7 @@ def _show_ends(figure: go.Figure, view: View, path: Array) -> None:
         figure.update_layout(scene_camera=camera)
 
 
-def _player(times: Array, redraw: bool) -> dict[str, Any]:
+def player(times: Array, redraw: bool) -> dict[str, Any]:
     def pace(milliseconds: float) -> dict[str, Any]:
         frame = {"duration": milliseconds, "redraw": redraw}
         return {"mode": "immediate", "fromcurrent": True, "frame": frame, "transition": {"duration": 0}}

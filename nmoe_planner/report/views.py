@@ -59,6 +59,10 @@ def evaluate(function: ca.Function, states: Array, parameters: Array) -> Array:
     return values.T.reshape(len(states), function.size2_out(0), function.size1_out(0))
 
 
+def time_label(formulation: Formulation) -> str:
+    return "time (s)" if formulation.horizon is None else formulation.parameter_names[formulation.horizon]
+
+
 def path_view(formulation: Formulation, parameters: Array) -> View:
     """The position if there is one; else the first two states, or the only one against time."""
     if position := formulation.position:
@@ -66,7 +70,9 @@ def path_view(formulation: Formulation, parameters: Array) -> View:
         return View(axes, lambda _, states: evaluate(position, states, parameters)[:, 0], physical=True)
     if len(formulation.states) > 1:
         return View(formulation.state_names[:2], lambda _, states: states[:, :2], physical=False)
-    return View(("time (s)", *formulation.state_names), lambda *columns: np.column_stack(columns), physical=False)
+    return View(
+        (time_label(formulation), *formulation.state_names), lambda *columns: np.column_stack(columns), physical=False
+    )
 
 
 def motion_view(formulation: Formulation, parameters: Array) -> View:

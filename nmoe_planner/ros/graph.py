@@ -16,6 +16,8 @@ ARGUMENTS: dict[str, tuple[str | None, str]] = {
     "problem": (None, "A shipped problem's name, or my_file.py:my_problem"),
     "model": ("", "A trained model's file; by default a shipped problem's own, else none"),
     "controller": ("", "tracker, or with no planner energy or mpc; by default energy for the mirror, else tracker"),
+    "horizon": ("", "Metres to the local goal of a receding horizon; by default, plans go all the way"),
+    "optimal": ("", "Whether every plan is refined, as by default, or only a prediction that is not certified"),
     "params_file": ("", "A parameter file whose values replace those in config/"),
     "namespace": ("", "The namespace of the nodes and their topics"),
     "use_sim_time": ("false", "Whether the nodes take their time from /clock"),
@@ -23,6 +25,7 @@ ARGUMENTS: dict[str, tuple[str | None, str]] = {
 }
 SIMULATION_ARGUMENTS = ARGUMENTS | {
     "problem": ("vehicle", ARGUMENTS["problem"][1]),
+    "discs": ("", "How many discs lie in a field to cross, each seen only from near by; by default there is none"),
     "rviz": ("true" if shutil.which("rviz2") else "false", "Whether to open RViz; by default, if it is installed"),
 }
 
@@ -60,14 +63,24 @@ def processes(config: Path, arguments: Mapping[str, str], simulate: bool) -> lis
     if controller not in (known := get_args(ControllerSettings.model_fields["controller"].annotation)):
         raise ValueError(f"controller must be one of {', '.join(known)}, not {controller!r}")
     if planned := controller == "tracker":
-        graph = [node("planner", model=arguments["model"]), node("controller", controller=controller)]
+        optimal = _switch(arguments, "optimal") if arguments["optimal"] else None
+        planner = node("planner", model=arguments["model"], horizon=_number(arguments, "horizon"), optimal=optimal)
+        graph = [planner, node("controller", controller=controller)]
     else:
         graph = [node("controller", controller=controller, model=arguments["model"])]
     if simulate:
-        graph.append(node("simulator", await_planner=planned, goal_delay=RVIZ_START_UP if rviz else None))
+        wait, discs = RVIZ_START_UP if rviz else None, _number(arguments, "discs")
+        graph.append(node("simulator", await_planner=planned, goal_delay=wait, discs=discs))
     if rviz:
         graph.append(Process("rviz2", "rviz2", "rviz", namespace, [clock], ["-d", str(config / "nmoe.rviz")]))
     return graph
+
+
+def _number(arguments: Mapping[str, str], name: str) -> float | None:
+    try:
+        return float(arguments[name]) if arguments[name] else None
+    except ValueError:
+        raise ValueError(f"{name} must be a number, not {arguments[name]!r}") from None
 
 
 def _switch(arguments: Mapping[str, str], name: str) -> bool:

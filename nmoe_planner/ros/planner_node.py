@@ -8,6 +8,7 @@ from visualization_msgs.msg import MarkerArray
 from nmoe_msgs import msg
 from nmoe_planner.catalog import PLANNERS
 from nmoe_planner.planning import Planner
+from nmoe_planner.planning.horizon import Horizon
 from nmoe_planner.planning.replanner import DeadReckoning, Replanner
 from nmoe_planner.ros import conversions
 from nmoe_planner.ros.markers import Scene
@@ -20,7 +21,11 @@ class PlannerNode(ProblemNode[PlannerSettings]):
     def __init__(self) -> None:
         super().__init__("planner", PlannerSettings)
         self.get_logger().info(f"loading {self.problem.name}; the first time, its C code is compiled")
-        self._replanner = Replanner(self._load(), self.now, self.settings.deadline)
+        settings = self.settings
+        horizon = (
+            Horizon(settings.horizon, settings.horizon_period, settings.horizon_margin) if settings.horizon else None
+        )
+        self._replanner = Replanner(self._load(), self.now, settings.deadline, horizon, settings.optimal)
         self._replanner.parameters = dict(self.given_parameters)
         self._reckoning = DeadReckoning(self.formulation, self.nominal_parameters)
         self._scene = Scene(self.formulation)

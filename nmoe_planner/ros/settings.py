@@ -4,6 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat
 
+from nmoe_planner.planning.horizon import Horizon
+from nmoe_planner.simulation.fields import MAX_DISCS, SIGHT
+
 MAX_RATE = 1000.0  # Hz
 
 
@@ -19,6 +22,12 @@ class PlannerSettings(Settings):
     deadline: float = Field(default=0.5, gt=0, description="Seconds that one search for a plan may take")
     state_timeout: float = Field(default=0.5, gt=0, description="Seconds without a state before the plan is withdrawn")
     rate: float = Field(default=20.0, gt=0, le=MAX_RATE, description="Hz at which the plan and markers are repeated")
+    optimal: bool = Field(default=True, description="If false, a prediction that is certified is used with no solver")
+    horizon: float | None = Field(
+        default=None, gt=0, description="Metres to a local goal; by default, plan all the way"
+    )
+    horizon_period: float = Field(default=Horizon.period, gt=0, description="Seconds between plans to local goals")
+    horizon_margin: float = Field(default=Horizon.margin, ge=0, description="Metres added to each radius on a horizon")
 
 
 class ControllerSettings(Settings):
@@ -41,6 +50,8 @@ class SimulatorSettings(Settings):
     rate: float = Field(default=50.0, gt=0, le=MAX_RATE, description="Hz at which states are published")
     start: list[float] | None = Field(default=None, description="The first state; by default a drawn request's")
     seed: int = Field(default=0, ge=0, description="Seeds the drawn request and the noise")
+    discs: int = Field(default=0, ge=0, le=MAX_DISCS, description="Draw a field of this many to cross, as the request")
+    sight: float = Field(default=SIGHT, gt=0, description="Metres within which that field's discs are published")
     send_goal: bool = Field(default=True, description="Whether to send the drawn request's goal, once")
     await_planner: bool = Field(default=True, description="Whether that goal waits for a planner, or only a control")
     goal_delay: float = Field(default=0.0, ge=0, description="Seconds to wait before sending that goal")

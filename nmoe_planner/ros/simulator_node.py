@@ -9,10 +9,12 @@ from nmoe_msgs import msg
 from nmoe_planner.arrays import Array
 from nmoe_planner.control import Tracker
 from nmoe_planner.ocp.requests import RequestReader, draw_requests
+from nmoe_planner.planning.horizon import position_entries
 from nmoe_planner.ros import conversions
 from nmoe_planner.ros.problem_node import ERROR, NEWEST, OK, RELIABLE, STREAM, ProblemNode, run
 from nmoe_planner.ros.settings import SimulatorSettings
 from nmoe_planner.simulation import Disturbances, Plant
+from nmoe_planner.simulation.fields import draw_field, in_sight
 
 OBSTACLE_RATE = 5.0  # Hz
 NARRATION_RATE = 1.0  # Hz at which the state is logged while it changes
@@ -25,6 +27,10 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
         super().__init__("simulator", SimulatorSettings)
         settings, formulation = self.settings, self.formulation
         (drawn,) = draw_requests(self.problem, 1, np.random.default_rng(settings.seed))
+        if settings.discs:
+            if settings.start is not None:
+                raise ValueError("a field of discs has its own start: give discs or start, and not both")
+            drawn |= draw_field(self.problem, settings.discs, np.random.default_rng(settings.seed)).request
         if settings.start is not None:  # the drawn obstacles suit only the drawn start
             drawn |= {"start": settings.start, "obstacles": None}
         defaults = {each.name: each.default for each in formulation.parameters if each.default is not None}
@@ -114,7 +120,10 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
 
     def _publish_obstacles(self) -> None:
         if self._scene:
-            message = conversions.write_obstacles(self._scene)
+            seen = self._scene
+            if self.settings.discs:
+                seen = in_sight(seen, self._plant.state[position_entries(self.formulation)], self.settings.sight)
+            message = conversions.write_obstacles(seen)
             message.header = self.header(self._began or self.now())
             self._obstacles.publish(message)
 

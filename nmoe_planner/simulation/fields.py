@@ -11,6 +11,7 @@ from nmoe_planner.ocp.requests import RequestReader
 from nmoe_planner.planning.horizon import position_entries
 
 MAX_DISCS = 200
+SIGHT = 5.0  # metres within which a disc is seen
 RADII = (0.5, 2.0)  # metres
 GAP = 0.5  # metres, at least, between two discs and between a disc and either end
 WIDTH = 12.0  # metres across the band that holds the centres
@@ -46,8 +47,8 @@ def draw_field(problem: Problem, discs: int, rng: np.random.Generator) -> Field:
     return Field(start, named, Obstacles(centers[2:], radii[2:]))
 
 
-def in_sight(obstacles: Obstacles, position: Array, sight: float, age: float = 0.0) -> Obstacles:
-    """Those whose surface is within `sight` of the position, once they have moved for `age` seconds."""
-    distances = np.linalg.norm(obstacles.centers + age * obstacles.velocities - position, axis=1)
+def in_sight(obstacles: Obstacles, position: Array, sight: float) -> Obstacles:
+    """Those whose surface is within `sight` of the position."""
+    distances = np.linalg.norm(obstacles.centers - position, axis=1)
     seen = distances - obstacles.radii <= sight
     return Obstacles(obstacles.centers[seen], obstacles.radii[seen], obstacles.velocities[seen])

@@ -12,10 +12,10 @@ from nmoe_planner.ocp.requests import RequestReader
 from nmoe_planner.planning import Plan, Planner
 from nmoe_planner.planning.horizon import Horizon, position_entries
 from nmoe_planner.planning.replanner import Replanner
-from nmoe_planner.simulation.fields import Field, in_sight
+from nmoe_planner.simulation.fields import SIGHT, Field, in_sight
 from nmoe_planner.simulation.plant import UNDISTURBED, Disturbances, Plant
 
-SIGHT = 5.0  # metres
+PERIOD = 0.05  # seconds: a tracker's, that is fine enough for a journey
 ARRIVAL = 0.1  # metres from the goal, when the last plan ends
 SLOWEST = 0.1  # metres a second of mean progress, below which a journey is given up
 
@@ -23,6 +23,7 @@ SLOWEST = 0.1  # metres a second of mean progress, below which a journey is give
 @dataclass(frozen=True, eq=False)
 class Journey:
     field: Field
+    sight: float
     times: Array
     positions: Array  # one row a time
     plans: list[tuple[float, Plan]]  # each with the time from which it was followed
@@ -75,4 +76,4 @@ def travel(
         times.append(plant.time)
         positions.append(plant.state[entries])
     arrived = replanner.arrived(plant.time) and bool(np.linalg.norm(positions[-1] - goal) <= ARRIVAL)
-    return Journey(field, np.array(times), np.array(positions), plans, np.array(seconds), arrived)
+    return Journey(field, sight, np.array(times), np.array(positions), plans, np.array(seconds), arrived)

@@ -87,7 +87,17 @@ class Sequencer(torch.nn.Module):
         shape = width, settings.heads, settings.feed_forward, settings.dropout, activation
         layer = torch.nn.TransformerEncoderLayer(*shape, batch_first=True)
         encoder = torch.nn.TransformerEncoder(layer, layers, torch.nn.LayerNorm(width), enable_nested_tensor=False)
-        self.core = torch.nn.Transformer(*shape[:2], layers, layers, *shape[2:], encoder, batch_first=True)
+        self.core = torch.nn.Transformer(
+            width,
+            settings.heads,
+            layers,
+            layers,
+            settings.feed_forward,
+            settings.dropout,
+            activation,
+            encoder,
+            batch_first=True,
+        )
         self.embed_source = torch.nn.Linear(sources.shape[1], width)
         self.embed_target = torch.nn.Linear(targets.shape[1], width)
         self.head = torch.nn.Linear(width, targets.shape[1])
@@ -115,7 +125,7 @@ class Sequencer(torch.nn.Module):
 
     def arrays(self) -> dict[str, Array]:
         """The weights by name, with each attention's queries apart from the keys and values, which are cached."""
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for name, values in self.state_dict().items():
             stem, packed, part = name.partition("in_proj_")
             names = [f"{stem}query.{part}", f"{stem}keys_values.{part}"] if packed else [name]

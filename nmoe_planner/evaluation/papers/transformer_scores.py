@@ -49,7 +49,7 @@ def _dead_ahead(request: Request) -> Obstacles | None:
 def score_descents(planner: Planner, requests: Sequence[Request]) -> Scores:
     x, y = np.array([[request["goal"][name] for name in "xy"] for request in requests]).T
     exact, places = quickest_descent(x, y), np.outer(x, np.linspace(0, 1, COMPARED_POINTS))
-    curves, plans = ([call(**request) for request in requests] for call in (planner.predict, planner.plan))
+    curves, plans = [planner.predict(**each) for each in requests], [planner.plan(**each) for each in requests]
     errors = np.array([curve.state(at)[:, 0] for curve, at in zip(curves, places, strict=True)])
     errors -= depths(cycloid(x, y)[0][:, None], places)
     predicted = np.array([descent_time(curve) for curve in curves]) / exact - 1

@@ -1,0 +1,7 @@
+"""A point mass crosses a field of discs on a receding horizon: ros2 launch nmoe_planner field.launch.py discs:=20"""
+
+from nmoe_planner.ros.launching import describe
+
+
+def generate_launch_description():
+    return describe(simulate=True, problem="point_mass", discs="12", horizon="4.0", optimal="false")
