@@ -7,6 +7,14 @@ RECIPES: dict[str, dict[str, dict[str, Any]]] = {
     "pendulum": {"generate": {"samples": 12_000}, "train": {"experts": 6, "width": 48, "steps": 12_000}},
     "vehicle": {"generate": {"samples": 120_000}, "train": {"experts": 16, "steps": 30_000}},
     "mirror": {"train_policy": {"width": 1}},
+    "brachistochrone": {
+        "fit_exact": {"samples": 20_000},
+        "train": {"experts": 1, "predictor": "transformer", "steps": 8000},
+    },
+    "point_mass": {
+        "generate": {"samples": 60_000},
+        "train": {"experts": 2, "predictor": "transformer", "margin": 0.01, "steps": 24_000},
+    },
     "drone1": {
         "generate": {"samples": 30_000},
         "train": {"experts": 6, "width": 96, "components": 48, "steps": 30_000},

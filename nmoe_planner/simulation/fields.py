@@ -14,7 +14,7 @@ MAX_DISCS = 200
 SIGHT = 5.0  # metres within which a disc is seen
 RADII = (0.5, 2.0)  # metres
 GAP = 0.5  # metres, at least, between two discs and between a disc and either end
-WIDTH = 12.0  # metres across the band that holds the centres
+WIDTH = 6.0  # metres across the band that holds the centres
 LENGTH, LENGTH_PER_DISC = 10.0, 1.3  # metres from the start to the goal: this much, and more for each disc
 
 

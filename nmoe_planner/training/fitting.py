@@ -1,16 +1,23 @@
 """Perceptrons in torch, and the loop that fits them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.networks.mixture import LEAK, Layer
 
 PEAK_RATE = 1e-2
-ACTIVATIONS = {"silu": torch.nn.SiLU(), "relu": torch.nn.ReLU(), "leaky_relu": torch.nn.LeakyReLU(LEAK)}
+# Functions, and not modules: PyTorch's decoder swaps a module for ReLU when it copies its layers.
+ACTIVATIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    "silu": functional.silu,
+    "relu": functional.relu,
+    "leaky_relu": partial(functional.leaky_relu, negative_slope=LEAK),
+}
 
 
 def device() -> torch.device:
