@@ -138,10 +138,10 @@ def _segment(formulation: Formulation, scheme: Collocation, request: Array, size
     floors = ca.evalf(ca.fmin(margins_at(formulation, ca.SX(request), "start"), 0))
     floors -= SLACK * tol.in_units(tol.LIMIT_TOLERANCE, size["path"])
     later = ca.veccat(free, states[:, 1:])
-    path = control_points(formulation.path.function, [time, states, controls, constants], later, degree + 1)
+    path = control_points(formulation.path.function, [time, states, controls, constants], later)
     rows = [(points - floors[index]) / size["path"][index] for index, points in enumerate(path)]
     obstacles = ca.SX(request[formulation.request["obstacles"]])
-    distances = control_points(squared_distances(formulation), [time, states, p, obstacles], later, degree + 1)
+    distances = control_points(squared_distances(formulation), [time, states, p, obstacles], later)
     for squares, (_, _, radius, used) in zip(distances, slots(formulation, obstacles), strict=True):
         rows += [(squares - radius**2) / size["position"] ** 2] if used.is_one() else []
     outputs = [cost, ca.vec(defects) * size["duration"], ca.vertcat(ca.SX(0, 1), *rows), controls]

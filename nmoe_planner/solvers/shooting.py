@@ -22,7 +22,6 @@ from nmoe_planner.solvers.grid import Grid, held_stage, segment_points
 from nmoe_planner.trajectory import bernstein, enclosure
 
 MARGIN = 1e-4  # of a constraint's size: how far inside it the inner stages stay, to absorb the solver's error
-FITTED_DEGREE = 4  # a constraint that is no polynomial is stood in for by its interpolant of this degree
 LEAST_RADIUS = 0.01  # of the position's size: smaller obstacles are scaled as if they were this large
 
 
@@ -46,10 +45,10 @@ class Shooting:
         self.first = self._first()  # (carried, data) -> z at time zero
 
     def spans(self, grid: Grid) -> ca.DM:
-        """For each stage: where it begins and how long it lasts as shares of the duration, and 1 if it is inner."""
+        """For each stage: its beginning and length as shares of the duration, 1 if it is inner, and 1 if it is last."""
         inner = np.ones(grid.stages)
         inner[[0, -1]] = 0  # a start or a goal may lie on a limit
-        return ca.DM(np.vstack([grid.fractions[:-1], np.diff(grid.fractions), inner]))
+        return ca.DM(np.vstack([grid.fractions[:-1], np.diff(grid.fractions), inner, grid.fractions[1:] == 1]))
 
     def weights(self, data: Any) -> tuple[Any, Any]:
         """The inverse sizes of z and of u."""
@@ -114,11 +113,14 @@ class Shooting:
 
     def _stage(self) -> ca.Function:
         formulation, n = self.formulation, self.states
-        (z, data), u, span = self._symbols(), ca.SX.sym("u", self.controls), ca.SX.sym("span", 3)
+        (z, data), u, span = self._symbols(), ca.SX.sym("u", self.controls), ca.SX.sym("span", 4)
         request, inverse, constants = self._read(z, data)
         p, begin, seconds = request["parameters"], span[0] * self.duration(z), span[1] * self.duration(z)
         after, cost = held_stage(formulation)(z[:n], u, begin, seconds, constants)
-        curve = [ca.horzcat(begin, begin + seconds), segment_points(formulation)(begin, seconds, z[:n], after, u, p)]
+        # The last stage's curve ends on the goal itself. A limit through the goal would else fight the end's gaps.
+        pinned = span[3] * request["wanted"]
+        arrival = pinned * self.data.split(data)["target"] + (1 - pinned) * after
+        curve = [ca.horzcat(begin, begin + seconds), segment_points(formulation)(begin, seconds, z[:n], arrival, u, p)]
         outer, inner = ca.vertsplit(self.data.split(data)["floors"], len(formulation.path) + 1)
         floors = outer + span[2] * (inner - outer)
         rows = [
@@ -162,13 +164,9 @@ class Shooting:
         return kernel("first", [carried, data], [ca.vertcat(start, self.carry(carried, start))])
 
 
-def control_points(
-    function: ca.Function, arguments: list[ca.SX], controls: ca.SX, degree: int = FITTED_DEGREE
-) -> list[ca.SX]:
+def control_points(function: ca.Function, arguments: list[ca.SX], controls: ca.SX) -> list[ca.SX]:
     """For each output, a column of control points over a stage, given those of the arguments."""
-    fractions = np.linspace(0, 1, degree + 1)
-    samples = function.map(len(fractions)).call([a @ bernstein.sampling(a.size2() - 1, fractions) for a in arguments])
-    fitted = samples[0] @ bernstein.interpolation(degree)
+    fitted = _quartic(function, arguments)
     columns = []
     for row, enclosed in enumerate(enclosure.enclose(function, [enclosure.rows(a) for a in arguments])):
         points = enclosed.points if enclosed.exact else fitted[row, :]
@@ -176,3 +174,13 @@ def control_points(
         repeats = points.numel() > 1 and not ca.depends_on(points[0], controls)
         columns.append(points[:, repeats:].T)
     return columns
+
+
+def _quartic(function: ca.Function, arguments: list[ca.SX]) -> ca.SX:
+    """What stands in for an output that is no polynomial: the quartic with its middle value, end values and end slopes."""
+    share = ca.SX.sym("share")
+    along = function(*(points @ bernstein.symbolic_basis(points.size2() - 1, share) for points in arguments))
+    both = ca.horzcat(along, ca.jacobian(along, share))
+    start, middle, end = (ca.substitute(both, share, ca.SX(at)) for at in (0, 0.5, 1))
+    first, second, fourth, last = start[:, 0], start[:, 0] + start[:, 1] / 4, end[:, 0] - end[:, 1] / 4, end[:, 0]
+    return ca.horzcat(first, second, (16 * middle[:, 0] - first - last - 4 * (second + fourth)) / 6, fourth, last)
