@@ -28,7 +28,7 @@ def pinner(grid: Grid) -> ca.Function:
     prediction, request = ca.MX.sym("prediction", grid.layout.size), ca.MX.sym("request", formulation.request.size)
     (duration, states, controls), parts = grid.split(prediction), formulation.request.split(request)
     if formulation.horizon is not None:
-        duration = parts["parameters"][formulation.horizon]
+        duration = ca.fmax(parts["parameters"][formulation.horizon], 0)
     start = states[:, 0] + parts["started"] * (parts["start"] - states[:, 0])
 
     def timing() -> list[ca.MX]:
