@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
 from nmoe_planner.planning import Candidate, Certificate, Plan, Planner, Status, solve
+from nmoe_planner.solvers.collocation import Collocation
 from nmoe_planner.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from nmoe_planner.control import MPC, EnergyPolicy, Tracker
-    from nmoe_planner.datasets import Dataset, generate
+    from nmoe_planner.datasets import Dataset, fit_exact, generate
     from nmoe_planner.evaluation import evaluate
     from nmoe_planner.training import train, train_policy
 
@@ -21,6 +22,7 @@ _LAZY = {
     "MPC": "control",
     "train_policy": "training",
     "Dataset": "datasets",
+    "fit_exact": "datasets",
     "generate": "datasets",
     "train": "training",
     "evaluate": "evaluation",
@@ -30,6 +32,7 @@ __all__ = [
     "MPC",
     "Candidate",
     "Certificate",
+    "Collocation",
     "Dataset",
     "EnergyPolicy",
     "Model",
@@ -41,6 +44,7 @@ __all__ = [
     "Tracker",
     "Trajectory",
     "evaluate",
+    "fit_exact",
     "generate",
     "solve",
     "train",

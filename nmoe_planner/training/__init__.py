@@ -7,5 +7,6 @@ if not (find_spec("torch") and find_spec("sklearn")):
 
 from nmoe_planner.training.energy import train_policy
 from nmoe_planner.training.mixture import train
+from nmoe_planner.training.transformer import TransformerSettings
 
-__all__ = ["train", "train_policy"]
+__all__ = ["TransformerSettings", "train", "train_policy"]

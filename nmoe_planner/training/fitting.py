@@ -1,16 +1,23 @@
 """Perceptrons in torch, and the loop that fits them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.networks.mixture import LEAK, Layer
 
 PEAK_RATE = 1e-2
-ACTIVATIONS = {"silu": torch.nn.SiLU(), "leaky_relu": torch.nn.LeakyReLU(LEAK)}
+# Functions, and not modules: PyTorch's decoder swaps a module for ReLU when it copies its layers.
+ACTIVATIONS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    "silu": functional.silu,
+    "relu": functional.relu,
+    "leaky_relu": partial(functional.leaky_relu, negative_slope=LEAK),
+}
 
 
 def device() -> torch.device:
@@ -64,11 +71,15 @@ def descend(
     steps: int,
     tick: Callable[[], None],
     peak_rate: float = PEAK_RATE,
+    anneal: bool = True,
 ) -> None:
-    """Adam, with a rate that rises and then anneals. `loss` draws its own batch."""
-    optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, peak_rate, total_steps=steps, pct_start=0.05, cycle_momentum=False
+    """Adam, with a rate that rises and then anneals, or else stays at its peak. `loss` draws its own batch."""
+    optimiser = torch.optim.Adam(network.parameters(), peak_rate, betas=(0.9, 0.99), fused=True)
+    schedules = torch.optim.lr_scheduler
+    schedule = (
+        schedules.OneCycleLR(optimiser, peak_rate, total_steps=steps, pct_start=0.05, cycle_momentum=False)
+        if anneal
+        else schedules.ConstantLR(optimiser, factor=1)
     )
     for _ in range(steps):
         optimiser.zero_grad()

@@ -79,6 +79,7 @@ def test_threads_that_share_a_planner_get_their_own_answers(planner, eager_threa
         assert [plan.cost for plan in pool.map(lambda request: planner.plan(**request), requests * 10)] == expected * 10
 
 
+@pytest.mark.parametrize("planner", sorted({*PLANNERS} - {"brachistochrone"}), indirect=True)  # its goal sets that
 def test_a_start_at_the_goal_is_a_plan_of_no_duration(planner, replay):
     goal = planner.plan(**drawn(planner, 1)[0]).goal
     plan = replay(planner, start=goal, goal=goal)
