@@ -23,4 +23,7 @@ RECIPES: dict[str, dict[str, dict[str, Any]]] = {
         "generate": {"samples": 80_000},
         "train": {"experts": 10, "width": 128, "components": 48, "steps": 40_000},
     },
+    "rover": {"generate": {"samples": 24_000}, "train": {"experts": 10, "width": 64, "steps": 12_000}},
+    "car": {"generate": {"samples": 8000}, "train": {"experts": 10, "width": 48, "steps": 6000}},
+    "drone": {"generate": {"samples": 8000}, "train": {"experts": 6, "width": 48, "steps": 6000}},
 }

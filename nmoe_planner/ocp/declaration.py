@@ -68,6 +68,7 @@ class Declaration:
         self.heading: ca.SX | None = None
         self.outline: ca.SX | None = None
         self.mechanical: tuple[list[int], list[int]] | None = None
+        self.homing: tuple[ca.SX, ca.SX] | None = None  # the controls; the top speed and the seconds to stop from it
 
     def symbols(self, *kinds: str) -> ca.SX:
         """The symbols of these kinds, stacked."""
@@ -190,9 +191,21 @@ class Declaration:
             raise ValueError(f"mechanical takes equally many states as q and as p, each once, not {q} and {p}")
         self.mechanical = coordinates, momenta
 
+    def set_homing(self, pace: ca.SX, controls: Mapping[str, Any]) -> None:
+        entries = self.by_entry("homing", controls, self.controls)
+        if missing := [entry.variable.name for entry in self.controls if entry.variable.name not in entries]:
+            raise ValueError(f"homing must give every control, but lacks {', '.join(missing)}")
+        law = stack([entries[entry.variable.name] for entry in self.controls])
+        self.require("homing", law, "states", "goal", "parameters")
+        self.require("the top speed and stopping time of homing", pace, "parameters")
+        self.homing = law, pace
+
     def add_symmetry(self, images: Mapping[str, Any]) -> None:
-        entries = self.by_entry("symmetry", images, self.states + self.controls)
+        entries = self.by_entry("symmetry", images, self.states + self.controls + self.parameters)
         for name, image in entries.items():
+            if any(name == entry.variable.name for entry in self.parameters):
+                self.require(f"symmetry of {name}", image, "start", "goal", "parameters")
+                continue
             is_state = any(name == entry.variable.name for entry in self.states)
             kind, label = "states" if is_state else "controls", f"symmetry of {name}"
             self.require(label, image, kind, "start", "goal", "parameters", "obstacles")

@@ -53,7 +53,7 @@ class Formulation:
     path: Margins  # (t, x, u, c) -> at least zero at all times; the limits are among them
     end_inequalities: Margins  # (final x, c) -> at least zero
     end_equalities: Margins  # (final x, c) -> zero; the goal is not among them
-    symmetries: tuple[ca.Function, ...]  # (x, u, start, goal, p, obstacles) -> x, u in the new frame
+    symmetries: tuple[ca.Function, ...]  # (x, u, start, goal, p, obstacles) -> x, u and, if it moves, p anew
     guess: ca.Function | None  # (t, c) -> a first guess of x and u; NaN where there is none
     guessed_duration: float | None
     position: ca.Function | None  # (x, p) -> 2 or 3 coordinates
@@ -62,6 +62,8 @@ class Formulation:
     mechanical: tuple[list[int], list[int]] | None = None  # which states are coordinates, and which their momenta
     grading: float = 1.0  # knot k of n lies at (k / n) to this power of the duration
     horizon: int | None = None  # the parameter that the duration equals, and that leads a goal
+    homing: ca.Function | None = None  # (x, goal, p) -> controls that head for the goal's position and stop there
+    pace: ca.Function | None = None  # (p) -> the top speed, and the seconds in which the robot stops from it
 
     @property
     def state_names(self) -> tuple[str, ...]:
@@ -126,7 +128,9 @@ def formulate(declared: Declaration) -> Formulation:
 
     def symmetry(images: dict[str, ca.SX]) -> ca.Function:
         request = [declared.symbols(kind) for kind in ("start", "goal", "parameters", "obstacles")]
-        groups = declared.states, declared.controls
+        groups = [declared.states, declared.controls]
+        if any(entry.variable.name in images for entry in declared.parameters):
+            groups.append(declared.parameters)
         moved = (stack([images.get(entry.variable.name, entry.symbol) for entry in group]) for group in groups)
         return function("symmetry", [x, u, *request], *moved)
 
@@ -174,6 +178,8 @@ def formulate(declared: Declaration) -> Formulation:
         mechanical=declared.mechanical,
         grading=declared.grading,
         horizon=declared.horizon,
+        homing=declared.homing and function("homing", [x, declared.symbols("goal"), p], declared.homing[0]),
+        pace=declared.homing and function("pace", [p], declared.homing[1]),
     )
 
 

@@ -42,6 +42,8 @@ def canonical(formulation: Formulation) -> ca.Function:
         if formulation.slots:
             parts["obstacles"] = _moved_obstacles(formulation, parts, A, b)
         parts["start"], parts["goal"] = A @ parts["start"] + b, A @ parts["goal"] + b
+        if len(images) > 2:
+            parts["parameters"] = images[2]
         before = ca.vertcat(ca.solve(A, x + _unwind(formulation, parts) - b), ca.solve(C, u - d))
         back = ca.substitute(back, [ca.vertcat(x, u)], [before])
     parts["start"], parts["goal"] = parts["start"] * parts["started"], parts["goal"] * parts["wanted"]

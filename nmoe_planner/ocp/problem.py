@@ -208,8 +208,9 @@ class Problem:
         """Declare a change of variables that takes solutions to solutions, so that one of each family is learned.
 
         Each keyword gives a state or control in the new frame. It is linear in the old ones, with an offset and
-        coefficients that may depend on `at_start`, `at_goal`, parameters and obstacles. Symmetries apply in the
-        order declared. They shape only the prediction, so one that holds roughly is safe.
+        coefficients that may depend on `at_start`, `at_goal`, parameters and obstacles. A parameter may be given
+        too, as any expression of the ends and parameters. Symmetries apply in the order declared. They shape only
+        the prediction, so one that holds roughly is safe.
         """
         self._editing.add_symmetry(images)
 
@@ -223,6 +224,14 @@ class Problem:
         for entry, value in declared.by_entry("guess", values, declared.states + declared.controls).items():
             declared.require(f"the guess of {entry}", value, "time", *CONSTANT)
             declared.guess[entry] = value
+
+    def homing(self, top_speed: Any, stopping_time: Any, /, **controls: Any) -> None:
+        """Let a Pilot drive this robot: give a rough law that heads for the goal's position and stops there.
+
+        Each control is an expression of states, `at_goal` and parameters, and is clipped to its limits. The law makes
+        first guesses, and brakes in an emergency. `stopping_time` is the seconds needed to stop from `top_speed`.
+        """
+        self._editing.set_homing(ca.vertcat(_scalar("homing", top_speed), _scalar("homing", stopping_time)), controls)
 
     def sampler(self, draw: Sampler) -> None:
         """Draw requests with `draw(rng)`, which returns keywords of `plan`; what it omits is drawn uniformly."""
