@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
-from nmoe_planner.planning import Candidate, Certificate, Plan, Planner, Status, solve
+from nmoe_planner.planning import Candidate, Certificate, Plan, Planner, Progress, Status, solve
 from nmoe_planner.solvers.collocation import Collocation
 from nmoe_planner.trajectory import Trajectory
 
 if TYPE_CHECKING:
-    from nmoe_planner.control import MPC, EnergyPolicy, Tracker
+    from nmoe_planner.control import MPC, EnergyPolicy, Pilot, Tracker
     from nmoe_planner.datasets import Dataset, fit_exact, generate
     from nmoe_planner.evaluation import evaluate
     from nmoe_planner.training import train, train_policy
@@ -20,6 +20,7 @@ _LAZY = {
     "Tracker": "control",
     "EnergyPolicy": "control",
     "MPC": "control",
+    "Pilot": "control",
     "train_policy": "training",
     "Dataset": "datasets",
     "fit_exact": "datasets",
@@ -37,9 +38,11 @@ __all__ = [
     "EnergyPolicy",
     "Model",
     "Obstacles",
+    "Pilot",
     "Plan",
     "Planner",
     "Problem",
+    "Progress",
     "Status",
     "Tracker",
     "Trajectory",

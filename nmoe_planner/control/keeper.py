@@ -8,7 +8,7 @@ import numpy as np
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.control.feedback import Feedback
-from nmoe_planner.planning.replanner import DeadReckoning
+from nmoe_planner.planning.reckoning import DeadReckoning
 
 
 class Keeper:

@@ -74,7 +74,7 @@ class Tracker:
         self._q, r = self.state_weights * np.outer(errors, errors), self.control_weights * np.outer(efforts, efforts)
         self._constants = np.concatenate([scales.spread, self._q.ravel(), r.ravel()])
         kernels = tracking_kernels(formulation)
-        self._law, self._limits = Binding(kernels["law"]), Binding(kernels["limits"])
+        self._law, self.limits = Binding(kernels["law"]), Binding(kernels["limits"])
         self._riccati = Scan(kernels["riccati_step"], chunk=16)
         self._rests = RestFinder(formulation, scales, self._q, r, self.period)
         self.arguments = Arguments(formulation)
@@ -144,7 +144,7 @@ class Tracker:
         return self._law.outputs
 
     def _setting(self, time: float, parameters: Array) -> Setting:
-        lower, upper = limits = np.array(self._limits(parameters))
+        lower, upper = limits = np.array(self.limits(parameters))
         if not (lower <= upper).all():
             name = self.formulation.control_names[(lower <= upper).argmin()]
             raise ValueError(f"these parameters leave no room between the limits of {name}")

@@ -86,6 +86,17 @@ class Formulation:
         """Coordinates of the position; 0 without a pose."""
         return 0 if self.position is None else self.position.numel_out(0)
 
+    @cached_property
+    def position_entries(self) -> list[int]:
+        """The states that are the position's coordinates."""
+        if position := self.position:
+            x, p = position.sx_in()
+            places = {entry.element_hash(): index for index, entry in enumerate(x.nonzeros())}
+            entries = [places.get(entry.element_hash(), -1) for entry in position(x, p).nonzeros()]
+            if -1 not in entries:
+                return entries
+        raise ValueError(f"a receding horizon needs a pose whose coordinates are states, and {self.name} has none")
+
     @property
     def slot_size(self) -> int:
         return 2 * self.dimension + 2

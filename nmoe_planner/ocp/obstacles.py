@@ -1,5 +1,7 @@
 """Discs and spheres to stay out of."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -43,6 +45,12 @@ class Obstacles:
     @property
     def radii(self) -> Array:
         return self.table[:, -2]
+
+    def after(self, seconds: float) -> Obstacles:
+        """Each moved on by its velocity."""
+        if not seconds or not self.velocities.any():
+            return self
+        return Obstacles(self.centers + self.velocities * seconds, self.radii, self.velocities)
 
     def __len__(self) -> int:
         return len(self.table)

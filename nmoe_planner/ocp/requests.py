@@ -52,7 +52,7 @@ class RequestReader:
             for index, value in self._by_name("parameters", parameters, self._formulation.parameters).items():
                 request[self._layout["parameters"].start + index] = value
         if obstacles is not None:
-            table = self._table(obstacles)[: self._formulation.slots].ravel()
+            table = self.table(obstacles)[: self._formulation.slots].ravel()
             request[self._layout["obstacles"]][: len(table)] = table
         if not isfinite(sum(request.tolist())):
             self._complain(request, start)
@@ -132,7 +132,7 @@ class RequestReader:
             entries.update(zip(indices, values.tolist(), strict=True))
         return entries
 
-    def _table(self, obstacles: Obstacles) -> Array:
+    def table(self, obstacles: Obstacles) -> Array:
         name, dimension = self._formulation.name, self._formulation.dimension
         if not isinstance(obstacles, Obstacles):
             raise ValueError(f"obstacles must be an Obstacles(centers, radii), not {obstacles!r:.80}")

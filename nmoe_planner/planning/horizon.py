@@ -37,7 +37,7 @@ class Horizon:
     def legs(self, formulation: Formulation, request: Array, obstacles: Obstacles) -> list[Leg]:
         """The requests to try, in order. All but the position is asked of a local goal as it is of the real one."""
         start, goal, wanted = (request[formulation.request[part]] for part in ("start", "goal", "wanted"))
-        entries = position_entries(formulation)
+        entries = formulation.position_entries
         here, there = start[entries], np.where(wanted, goal, start)[entries]
         obstacles, length = self._padded(obstacles, here, there), float(np.linalg.norm(there - here))
         legs: list[Leg] = []
@@ -71,14 +71,3 @@ class Horizon:
         for enters, leaves in sorted(zip(along - half_chords, along + half_chords, strict=True)):
             reach = float(leaves) if enters < reach < leaves else reach
         return reach
-
-
-def position_entries(formulation: Formulation) -> list[int]:
-    """The states that are the position's coordinates."""
-    if position := formulation.position:
-        x, p = position.sx_in()
-        places = {entry.element_hash(): index for index, entry in enumerate(x.nonzeros())}
-        entries = [places.get(entry.element_hash(), -1) for entry in position(x, p).nonzeros()]
-        if -1 not in entries:
-            return entries
-    raise ValueError(f"a receding horizon needs a pose whose coordinates are states, and {formulation.name} has none")

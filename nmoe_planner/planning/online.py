@@ -89,6 +89,18 @@ class OnlinePath:
         outputs = {"answer": answer, "draft": [draft], "predict": [curve]}
         return [ca.Function(name, inputs, output) for name, output in outputs.items()]
 
+    def proposal(self) -> ca.Function:
+        """(request, rank, scaling, weights) -> the guess of the expert of that rank, its number and its probability."""
+        (request, scaling), rank = self._features().mx_in(), ca.MX.sym("rank")
+        gate, experts = self.model.network.graphs()
+        weights = ca.MX.sym("weights", gate.numel_in(1))
+        features, frame, _ = self._features()(request, scaling)
+        choice = _rank(self.model.network.size, self.count)(gate(features, weights)) @ (
+            rank == ca.DM(range(self.count))
+        )
+        guess = self._guess(experts)(choice[0], features, frame, scaling, weights)
+        return ca.Function("propose", [request, rank, scaling, weights], [guess, choice])
+
     def _features(self) -> ca.Function:
         """(request, scaling) -> the network's input, the way back from its frame, and 1 if it has seen the like."""
         request, scaling = ca.SX.sym("request", self.formulation.request.size), ca.SX.sym("scaling", self.scaling.size)

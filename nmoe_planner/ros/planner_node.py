@@ -9,7 +9,8 @@ from nmoe_msgs import msg
 from nmoe_planner.catalog import PLANNERS
 from nmoe_planner.planning import Planner
 from nmoe_planner.planning.horizon import Horizon
-from nmoe_planner.planning.replanner import DeadReckoning, Replanner
+from nmoe_planner.planning.reckoning import DeadReckoning
+from nmoe_planner.planning.replanner import Replanner
 from nmoe_planner.ros import conversions
 from nmoe_planner.ros.markers import Scene
 from nmoe_planner.ros.poses import read_pose

@@ -9,7 +9,6 @@ from nmoe_msgs import msg
 from nmoe_planner.arrays import Array
 from nmoe_planner.control import Tracker
 from nmoe_planner.ocp.requests import RequestReader, draw_requests
-from nmoe_planner.planning.horizon import position_entries
 from nmoe_planner.ros import conversions
 from nmoe_planner.ros.problem_node import ERROR, NEWEST, OK, RELIABLE, STREAM, ProblemNode, run
 from nmoe_planner.ros.settings import SimulatorSettings
@@ -122,7 +121,7 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
         if self._scene:
             seen = self._scene
             if self.settings.discs:
-                seen = in_sight(seen, self._plant.state[position_entries(self.formulation)], self.settings.sight)
+                seen = in_sight(seen, self._plant.state[self.formulation.position_entries], self.settings.sight)
             message = conversions.write_obstacles(seen)
             message.header = self.header(self._began or self.now())
             self._obstacles.publish(message)

@@ -8,7 +8,6 @@ import numpy as np
 from nmoe_planner.arrays import Array, whole_number
 from nmoe_planner.ocp import Obstacles, Problem
 from nmoe_planner.ocp.requests import RequestReader
-from nmoe_planner.planning.horizon import position_entries
 
 MAX_DISCS = 200
 SIGHT = 5.0  # metres within which a disc is seen
@@ -32,7 +31,7 @@ class Field:
 def draw_field(problem: Problem, discs: int, rng: np.random.Generator) -> Field:
     """A crossing along the first axis. The states other than the position are in the middle of their ranges."""
     formulation, discs = problem.formulation, whole_number("discs", discs, 1, MAX_DISCS)
-    entries, middle = position_entries(formulation), RequestReader(formulation).middle()
+    entries, middle = formulation.position_entries, RequestReader(formulation).middle()
     start, goal, wanted = (middle[formulation.request[part]] for part in ("start", "goal", "wanted"))
     length = LENGTH + LENGTH_PER_DISC * discs
     start[entries[0]] = goal[entries[0]] - length

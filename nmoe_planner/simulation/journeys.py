@@ -10,7 +10,7 @@ from nmoe_planner.control import Tracker
 from nmoe_planner.control.arguments import read_number
 from nmoe_planner.ocp.requests import RequestReader
 from nmoe_planner.planning import Plan, Planner
-from nmoe_planner.planning.horizon import Horizon, position_entries
+from nmoe_planner.planning.horizon import Horizon
 from nmoe_planner.planning.replanner import Replanner
 from nmoe_planner.simulation.fields import SIGHT, Field, in_sight
 from nmoe_planner.simulation.plant import UNDISTURBED, Disturbances, Plant
@@ -52,7 +52,7 @@ def travel(
 ) -> Journey:
     """Discs appear as they come within `sight`. The simulated clock stands still while the planner works."""
     formulation, sight, times = planner.formulation, read_number("sight", sight, least=0), [0.0]
-    request, entries = RequestReader(formulation).read(**field.request), position_entries(formulation)
+    request, entries = RequestReader(formulation).read(**field.request), formulation.position_entries
     goal, parameters = request[formulation.request["goal"]][entries], request[formulation.request["parameters"]]
     plant = Plant(planner.problem, field.start, parameters, disturbances, seed)
     replanner = Replanner(planner, lambda: plant.time, horizon=horizon or Horizon(), optimal=optimal)

@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, expm1
 from typing import Any
 
 import numpy as np
@@ -24,9 +24,10 @@ class Disturbances:
     noise: float = 0.0  # standard deviation of the measurement of each state
     delay: float = 0.0  # seconds from a command to its effect; the very first acts at once
     gain: float = 1.0  # what the actuators deliver, as a share of the saturated command
+    lag: float = 0.0  # seconds: the time constant with which the actuators follow their command, from zero
 
     def __post_init__(self) -> None:
-        for name in ("noise", "delay", "gain"):
+        for name in ("noise", "delay", "gain", "lag"):
             object.__setattr__(self, name, read_number(name, getattr(self, name), least=0))
 
 
@@ -58,6 +59,8 @@ class Plant:
         self.time = 0.0
         self._rng = np.random.default_rng(seed)
         self._advance = Binding(plant_kernels(self.formulation)["advance"])
+        self._limits = self.formulation.limits(self.parameters)[:, len(self.state) :]
+        self._acting = np.zeros(len(self.formulation.controls))
         self._commands: deque[tuple[float, Array]] = deque()  # with the time from which each acts; the first is acting
 
     def step(self, control: ArrayLike, seconds: float) -> None:
@@ -81,7 +84,10 @@ class Plant:
         count = max(1, count_steps(until - self.time, LONGEST_STEP))
         seconds, gain = (until - self.time) / count, self.disturbances.gain
         for index in range(count):
-            (self.state,) = self._advance(
-                self.state, command, self.time + index * seconds, seconds, gain, self.parameters
-            )
+            mean, time = command, self.time + index * seconds
+            if lag := self.disturbances.lag:
+                wanted = command.clip(*self._limits)
+                change = (self._acting - wanted) * expm1(-seconds / lag)
+                mean, self._acting = wanted - change * lag / seconds, self._acting + change
+            (self.state,) = self._advance(self.state, mean, time, seconds, gain, self.parameters)
         self.time = until

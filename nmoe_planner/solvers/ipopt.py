@@ -40,7 +40,9 @@ class Ipopt:
     """Solves exactly the refiner's problem, with one copy of each carried unknown and simple rows as bounds."""
 
     def __init__(self, shooting: Shooting, grid: Grid, tolerance: float = 1e-6, interruptible: bool = True) -> None:
-        n, stages, data = shooting.states, grid.stages, ca.SX.sym("data", shooting.data.size)
+        self._pose, n, stages = shooting.pose(grid), shooting.states, grid.stages
+        given = ca.SX.sym("data", self._pose.numel_out(1))
+        data, spans = shooting.unpack(grid, given)
         shapes = (shooting.carried, 1), (n, stages), (shooting.controls, stages)
         scaled = [ca.SX.sym("unknown", *shape) for shape in shapes]
         state_weights, control_weights = shooting.weights(data)
@@ -48,13 +50,14 @@ class Ipopt:
         carried, states, controls = (part / weight for part, weight in zip(scaled, weights, strict=True))
         first = shooting.first(carried, data)
         z = ca.horzcat(first, ca.vertcat(states, ca.repmat(first[n:, :], 1, stages)))
-        after, costs, rows = shooting.stage.map(stages)(z[:, :-1], controls, shooting.spans(grid), data)
+        after, costs, rows = shooting.stage.map(stages)(z[:, :-1], controls, spans, data)
         end_cost, end_rows, gaps = shooting.end(z[:, -1], data)
         unknowns, rows = ca.veccat(*scaled), ca.veccat(rows, end_rows)
         equalities = ca.veccat(gaps, (after[:n, :] - states) * weights[1])
-        inequalities, self._bounds = _split_bounds(rows, unknowns, data, data[shooting.data["request"]])
+        varying = ca.vertcat(data[shooting.data["request"]], given[data.numel() :, :])
+        inequalities, self._bounds = _split_bounds(rows, unknowns, given, varying)
 
-        self._alarm, self._shooting, self._pose = _Alarm(), shooting, shooting.pose(grid)
+        self._alarm, self._shooting = _Alarm(), shooting
         ipopt = {
             "print_level": 0,
             "sb": "yes",
@@ -64,7 +67,7 @@ class Ipopt:
             **LINEAR_SOLVER,
         }
         options = {"print_time": False, "show_eval_warnings": False, "calc_lam_p": False, "ipopt": ipopt}
-        program = {"x": unknowns, "p": data, "f": ca.sum2(costs) + end_cost, "g": ca.vertcat(equalities, inequalities)}
+        program = {"x": unknowns, "p": given, "f": ca.sum2(costs) + end_cost, "g": ca.vertcat(equalities, inequalities)}
         alarm = {"iteration_callback": self._alarm} if interruptible else {}
         self._solver = ca.nlpsol("shooting", "ipopt", program, {**options, **alarm})
         self._upper = np.append(np.zeros(equalities.numel()), np.full(inequalities.numel(), inf))
@@ -72,10 +75,10 @@ class Ipopt:
         solution = ca.SX.sym("solution", grid.layout.size)
         duration, knots, held = grid.split(solution)
         parts = shooting.carry(duration, knots[:, 0]), knots[:, 1:], held
-        self._pack = ca.Function("pack", [solution, data], [ca.veccat(*map(ca.times, parts, weights))])
+        self._pack = ca.Function("pack", [solution, given], [ca.veccat(*map(ca.times, parts, weights))])
         error = ca.norm_1(equalities) + ca.norm_1(ca.fmin(rows, 0))
         outputs = [ca.veccat(shooting.duration(first), z[:n, :], controls), error]
-        self._unpack = ca.Function("unpack", [unknowns, data], outputs)
+        self._unpack = ca.Function("unpack", [unknowns, given], outputs)
 
     def solve(
         self, guess: Array, request: Array, sizes: Array, margin: float = MARGIN, until: float = inf

@@ -40,7 +40,8 @@ PROGRESS = Layout(report=REPORT.size, knobs=KNOBS.size, usual_shift=1, cap=1)
 
 def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) -> ca.Function:
     """(guess, request, sizes, effort) -> solution, report."""
-    sweeps, pose = _Sweeps(shooting, kernels, grid), shooting.pose(grid)
+    pose = shooting.pose(grid)
+    sweeps = _Sweeps(shooting, kernels, grid, pose.numel_out(1))
     guess, request, sizes, _ = pose.mx_in()
     effort = ca.MX.sym("effort", EFFORT.size)
     settings = EFFORT.split(effort)
@@ -63,14 +64,15 @@ def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) 
 class _Sweeps:
     """Passes over the iterate: a table with a column for each stage, and the end's column."""
 
-    def __init__(self, shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) -> None:
+    def __init__(self, shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid, data_size: int) -> None:
         self.shooting, self.kernels, self.grid = shooting, kernels, grid
-        self.size, self.spans = shooting.states + shooting.carried, shooting.spans(grid)
+        self.size, self.data_size = shooting.states + shooting.carried, data_size
 
     def across(self, name: str, table: ca.MX, end: ca.MX, data: ca.MX, *rest: ca.MX) -> tuple[ca.MX, ca.MX]:
         """One kernel's results at every stage, and its counterpart's at the end."""
         following = ca.horzcat(table[: self.size, 1:], end[: self.size])
-        stages = self.kernels[f"stage_{name}"].map(self.grid.stages)(table, following, self.spans, data, *rest)
+        data, spans = self.shooting.unpack(self.grid, data)
+        stages = self.kernels[f"stage_{name}"].map(self.grid.stages)(table, following, spans, data, *rest)
         return stages, self.kernels[f"end_{name}"](end, data, *rest)
 
     def direction(
@@ -78,6 +80,7 @@ class _Sweeps:
     ) -> tuple[ca.MX, ca.MX, ca.MX, ca.MX]:
         """The Newton step of the table and of the end, its reach, and the count of pivots that were not positive."""
         kernels, models, columns = self.kernels, ca.horzsplit(expansions[0]), ca.horzsplit(table)
+        data, _ = self.shooting.unpack(self.grid, data)
         value, policies, steps = kernels["end_backward"](expansions[1], end, data, knobs), [], []
         for model in reversed(models):
             earlier, gain = kernels["stage_backward"](value, model, data, knobs)
@@ -107,7 +110,7 @@ class _Sweeps:
         table = ca.MX.sym("table", self.kernels["stage_advance"].numel_in(0), self.grid.stages)
         end = ca.MX.sym("end", self.kernels["end_advance"].numel_in(0))
         progress, effort = ca.MX.sym("progress", PROGRESS.size), ca.MX.sym("effort", EFFORT.size)
-        data = ca.MX.sym("data", self.shooting.data.size)
+        data = ca.MX.sym("data", self.data_size)
         knobs = progress[PROGRESS["knobs"]]
         steps, end_step, reach, faults = self.direction(
             table, end, self.across("expand", table, end, data, knobs), data, knobs
@@ -124,7 +127,7 @@ class _Sweeps:
     def _move(self, like_table: ca.MX, like_end: ca.MX) -> ca.Function:
         table, steps = (ca.MX.sym("table", like_table.shape) for _ in range(2))
         end, end_step = (ca.MX.sym("end", like_end.shape) for _ in range(2))
-        lengths, data = ca.MX.sym("lengths", 2), ca.MX.sym("data", self.shooting.data.size)
+        lengths, data = ca.MX.sym("lengths", 2), ca.MX.sym("data", self.data_size)
         moved = self.kernels["stage_advance"].map(self.grid.stages)(table, steps, lengths)
         moved_end = self.kernels["end_advance"](end, end_step, lengths)
         stages, last = self.across("measure", moved, moved_end, data)

@@ -50,6 +50,10 @@ class Shooting:
         inner[[0, -1]] = 0  # a start or a goal may lie on a limit
         return ca.DM(np.vstack([grid.fractions[:-1], np.diff(grid.fractions), inner, grid.fractions[1:] == 1]))
 
+    def unpack(self, grid: Grid, data: Any) -> tuple[Any, Any]:
+        """From what `pose` gives: the data that all stages share, and each stage's own span."""
+        return data, self.spans(grid)
+
     def weights(self, data: Any) -> tuple[Any, Any]:
         """The inverse sizes of z and of u."""
         inverse = self.sizes.split(self.data.split(data)["inverse"])
@@ -177,7 +181,7 @@ def control_points(function: ca.Function, arguments: list[ca.SX], controls: ca.S
 
 
 def _quartic(function: ca.Function, arguments: list[ca.SX]) -> ca.SX:
-    """What stands in for an output that is no polynomial: the quartic with its middle value, end values and end slopes."""
+    """What stands in for an output that is no polynomial: the quartic with its middle, ends and end slopes."""
     share = ca.SX.sym("share")
     along = function(*(points @ bernstein.symbolic_basis(points.size2() - 1, share) for points in arguments))
     both = ca.horzcat(along, ca.jacobian(along, share))

@@ -85,14 +85,14 @@ def _sum(left: Enclosure, right: Enclosure) -> Enclosure:
     return Enclosure(points, left.radius + right.radius)
 
 
-def _chord(term: Enclosure) -> Enclosure:
+def chord(term: Enclosure) -> Enclosure:
     ends = ca.horzcat(term.points[0], term.points[-1])
     return Enclosure(ends, term.radius + ca.norm_inf(term.points - bernstein.elevate(ends, max(term.degree, 1))))
 
 
 def _product(left: Enclosure, right: Enclosure) -> Enclosure:
     if left.degree + right.degree > MAX_DEGREE:
-        left, right = _chord(left), _chord(right)
+        left, right = chord(left), chord(right)
     radius = left.radius * (ca.norm_inf(right.points) + right.radius) + right.radius * ca.norm_inf(left.points)
     return Enclosure(bernstein.product(left.points, right.points), radius)
 

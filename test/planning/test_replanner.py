@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from nmoe_planner import Obstacles, problems
-from nmoe_planner.planning.replanner import RETRY_PERIOD, DeadReckoning, Replanner
+from nmoe_planner.planning.legs import RETRY_PERIOD
+from nmoe_planner.planning.reckoning import DeadReckoning
+from nmoe_planner.planning.replanner import Replanner
 
 START = np.array([0.0, -6, 0, 0])
 

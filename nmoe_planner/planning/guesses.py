@@ -1,0 +1,70 @@
+"""Where a Driver's candidates come from: the plan in force, the route, and the network."""
+
+import numpy as np
+
+from nmoe_planner.arrays import Array
+from nmoe_planner.codegen import Binding, compile_functions
+from nmoe_planner.networks import Model
+from nmoe_planner.ocp import Formulation
+from nmoe_planner.planning.driving import Destination
+from nmoe_planner.planning.local import LocalSolver, Task, Trial
+from nmoe_planner.planning.online import OnlinePath
+from nmoe_planner.solvers.grid import Grid
+from nmoe_planner.solvers.homing import WAYPOINTS
+from nmoe_planner.trajectory import Trajectory
+
+BRIEFEST = 0.1  # seconds: less of a plan than this is no guess
+LONGEST = 8.0  # seconds of a chase
+ARRIVED = 0.1  # of a path's length, or of a metre: a chase that is this near its end is cut there
+
+
+class Guesses:
+    def __init__(self, formulation: Formulation, solver: LocalSolver, model: Model | None) -> None:
+        self._formulation, self._solver, self.experts = formulation, solver, 0
+        if model:
+            path = OnlinePath(model, Grid(formulation, model.knots))
+            self._propose = Binding(compile_functions([path.proposal()])["propose"])
+            self._propose(np.zeros(formulation.request.size), 0, path.scaling_vector(), model.network.weights)
+            self._grid, self.experts = path.grid, path.count
+
+    def remainder(self, trajectory: Trajectory, since: float, task: Task) -> Trial | None:
+        """What is left of a plan."""
+        if trajectory.duration - since < BRIEFEST:
+            return None
+        return self._solver.survey("last plan", self._solver.grid.sample(trajectory, since), task)
+
+    def along(self, waypoints: Array, pace: float, destination: Destination, task: Task) -> Trial:
+        """A chase of WAYPOINTS points, at about this share of the top speed."""
+        solver, layout = self._solver, self._formulation.request
+        length = float(np.sqrt(((waypoints[1:] - waypoints[:-1]) ** 2).sum(axis=1)).sum())
+        speed = pace * destination.top_speed
+        path = task.request[layout["start"]], waypoints.ravel(), length / (WAYPOINTS - 1), max(0.45 * speed, 0.25)
+        (guess,) = solver.chase(*path, LONGEST, destination.parameters)
+        places = solver.grid.unpack(guess)[1][:, self._formulation.position_entries]
+        there = ((places - waypoints[-1]) ** 2).sum(axis=1) < (ARRIVED * min(length, 1)) ** 2
+        seconds = LONGEST * solver.grid.fractions[there.argmax()] if there.any() else LONGEST
+        return solver.survey("route", solver.chase(*path, max(seconds, destination.stopping_time))[0], task)
+
+    def braking(self, destination: Destination, task: Task) -> Trial:
+        start = task.request[self._formulation.request["start"]]
+        nowhere = np.tile(start[self._formulation.position_entries], WAYPOINTS)
+        (guess,) = self._solver.chase(start, nowhere, 0, 0, destination.stopping_time + 0.3, destination.parameters)
+        return self._solver.survey("brake", guess, task)
+
+    def expert(self, rank: int, target: Array, near: Trial, task: Task) -> Trial:
+        """The network's way to a target, round the obstacles that are closest to another trial."""
+        formulation, layout = self._formulation, self._formulation.request
+        request, entries = np.zeros(layout.size), formulation.position_entries
+        request[: len(task.request)] = task.request
+        request[layout["goal"]][entries], request[layout["wanted"]][entries] = target, 1
+        if len(task.table):
+            excess, count = self._solver.measure(near, task)[0], min(formulation.slots, len(task.table))
+            rows = task.table[np.argpartition(excess, count - 1)[:count]]
+            rows[:, -2] += task.keep.radius + task.keep.margin + task.aim[self._solver.corridor.aim["room"]] / 2
+            request[layout["obstacles"]][: rows.size] = rows.ravel()
+        guess, (number, probability) = self._propose(request, rank)
+        if len(guess) != self._solver.grid.layout.size or formulation.grading != 1:
+            guess = self._solver.grid.sample(self._grid.trajectory(guess, request[layout["parameters"]]))
+        trial = self._solver.survey(f"expert {number:.0f}", guess, task)
+        trial.probability = float(probability)
+        return trial

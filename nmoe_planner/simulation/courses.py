@@ -1,0 +1,52 @@
+"""Courses to drive through, drawn at random."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from nmoe_planner.arrays import Array
+from nmoe_planner.ocp import Obstacles
+
+POST, PITCH = 0.075, 0.15  # metres: the radius of a thicket's posts, and the spacing of their lattice
+PASSABLE = 0.36  # metres: the radius of a disc that fits through every thicket
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    start: Array  # the position, and on a plane the yaw; the robot is at rest
+    goal: Array  # the position, with or without a yaw
+    obstacles: Obstacles  # at time zero
+    guide: Array | None = None
+
+
+def crossing(rng: np.random.Generator, discs: int = 20) -> Course:
+    """Sixteen metres through discs that start in a ten-metre square, and keep a velocity of up to 1 m/s."""
+    centers, radii = rng.uniform(-5, 5, (discs, 2)), rng.uniform(0.2, 0.4, discs)
+    angles, speeds = rng.uniform(-np.pi, np.pi, discs), rng.uniform(0, 1, (discs, 1))
+    velocities = speeds * np.column_stack([np.cos(angles), np.sin(angles)])
+    return Course(np.array([-8.0, 0, 0]), np.array([8.0, 0]), Obstacles(centers, radii, velocities))
+
+
+def spheres(rng: np.random.Generator, count: int = 50) -> Course:
+    """Sixteen metres at a height of two, through still spheres that fill a box ten long, six wide and four high."""
+    centers, radii = rng.uniform([-5, -3, 0], [5, 3, 4], (count, 3)), rng.uniform(0.3, 0.8, count)
+    return Course(np.array([-8.0, 0, 2]), np.array([8.0, 0, 2]), Obstacles(centers, radii))
+
+
+def thicket(rng: np.random.Generator, posts: int = 150) -> Course:
+    """Ten metres up a walled lane, through about this many posts that grow in clumps but leave a way."""
+    shape, fine = (30, 64), 5
+    for _ in range(200):
+        growth = ndimage.gaussian_filter(rng.normal(size=(28, 30)), rng.uniform(0.4, 1.1), mode="wrap")
+        taken = np.ones(shape, bool)
+        taken[1:-1, 1:] = False
+        taken[1:-1, -30:].flat[np.argsort(growth, axis=None)[:posts]] = True
+        empty = np.ones((shape[0] * fine, shape[1] * fine), bool)
+        empty[::fine, ::fine] = ~taken
+        regions = ndimage.label(ndimage.distance_transform_edt(empty) * PITCH / fine > POST + PASSABLE)[0]
+        if regions[15 * fine, 20 * fine] in regions[:, -1]:
+            centers = (np.argwhere(taken) - [14.5, 20]) * PITCH
+            return Course(np.array([0, 0, np.pi / 2]), np.array([0.0, 10]), Obstacles(centers, np.full(len(centers), POST)))
+        posts = int(0.98 * posts)
+    raise ValueError("no thicket of so many posts leaves a way through: ask for fewer")
