@@ -26,9 +26,8 @@ def difference(formulation: Formulation, state: Any, other: Any) -> Any:
 
 @lru_cache(maxsize=16)
 def tracking_kernels(formulation: Formulation) -> dict[str, ca.Function]:
-    slopes = _slopes(formulation)
     limits = kernel("limits", *_symbolic(formulation.control_limits))
-    return compile_functions([_law(formulation), slopes, _riccati_step(formulation, slopes), limits])
+    return compile_functions([_law(formulation), _slopes(formulation), riccati_step(formulation), limits])
 
 
 @lru_cache(maxsize=16)
@@ -62,9 +61,17 @@ def _law(formulation: Formulation) -> ca.Function:
     while len(points) > 1:  # de Casteljau
         points = [left + fraction * (right - left) for left, right in pairwise(points)]
     reference, feedforward = ca.vertsplit(samples[:, 0] + points[0], [0, n, n + m])
+    control = feedback(formulation)(x, reference, feedforward, gain, limits)
+    return kernel("law", [time, x, piece, gain, limits], [control, reference])
+
+
+def feedback(formulation: Formulation) -> ca.Function:
+    """(x, reference, feed-forward, gain, limits) -> a finite control within the limits."""
+    n, m = len(formulation.states), len(formulation.controls)
+    x, reference, feedforward, gain, limits = inputs = [ca.SX.sym("input", size) for size in (n, n, m, m * n, 2 * m)]
     wanted = feedforward - ca.reshape(gain, n, m).T @ difference(formulation, x, reference)
     wanted = ca.if_else(ca.fabs(wanted) < inf, wanted, feedforward)
-    return kernel("law", [time, x, piece, gain, limits], [ca.fmin(ca.fmax(wanted, limits[:m]), limits[m:]), reference])
+    return kernel("feedback", inputs, [ca.fmin(ca.fmax(wanted, limits[:m]), limits[m:])])
 
 
 def _slopes(formulation: Formulation) -> ca.Function:
@@ -76,14 +83,14 @@ def _slopes(formulation: Formulation) -> ca.Function:
     return kernel("slopes", [t, point, p, spread], [rates, (ca.jacobian(rates, point) @ ca.diag(spread)).T])
 
 
-def _riccati_step(formulation: Formulation, slopes: ca.Function) -> ca.Function:
+def riccati_step(formulation: Formulation) -> ca.Function:
     """(P, constants, time and point) -> the cost-to-go P one step earlier, and the gain over that step, row by row.
 
     The constants are the step's seconds, the parameters, the spread, and the weights Q and R. P, Q and R are in
     units of the spread, and the gain in the problem's own.
     """
     n, m = len(formulation.states), len(formulation.controls)
-    t, point, p, spread = slopes.sx_in()
+    t, point, p, spread = (slopes := _slopes(formulation)).sx_in()
     seconds, later, q, r = ca.SX.sym("seconds"), ca.SX.sym("P", n, n), ca.SX.sym("Q", n, n), ca.SX.sym("R", m, m)
     jacobian = ca.sparsify(slopes(t, point, p, spread)[1].T)
     jacobian = ca.sparsify(ca.if_else(ca.fabs(jacobian) < inf, jacobian, 0))  # as that of |v| v is, at rest

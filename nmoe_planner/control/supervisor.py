@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from math import inf
 
+import numpy as np
+
 from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Binding
 from nmoe_planner.control.observer import DELAYS, reckoner
@@ -50,7 +52,8 @@ class Supervisor:
             if now - plan.start > self._plan_timeout:
                 self._stop(f"plan {plan.id} arrived {now - plan.start:.3g} s after its start", fault=True)
             elif not (self._finishing and self.reckoning.arrival < now - self._state_timeout):
-                self._tracker.follow(plan.trajectory, plan.parameters, plan.goal)
+                if not (self._brake and self._tracker.keep_up(plan.trajectory, self._vector(plan.parameters))):
+                    self._tracker.follow(plan.trajectory, plan.parameters, plan.goal)
                 self.reckoning.parameters, self.reckoning.time_zero = plan.parameters, plan.start
                 self.following, self._holding, self._since = True, False, plan.start
                 self._finishing, self._braking_until = False, None
@@ -85,8 +88,8 @@ class Supervisor:
             self._holding, self._since = True, now
         if control is None:
             control = self._tracker.control(now + self.reckoning.lead - self._since, state)
-        if self._brake:
-            control = self.reckoning.command(control).clip(*self._control_limits())
+        if (command := self.reckoning.command(control)) is not control:
+            control = command.clip(*self._tracker.limits(self._vector(self.reckoning.parameters)))
         self.reckoning.apply(now, control)
         return control
 
@@ -101,17 +104,16 @@ class Supervisor:
     def _braking(self, now: float, state: Array) -> Array | None:
         if not self._brake:
             return None
-        parameters = self._parameters()
+        parameters = self._vector(self.reckoning.parameters)
         if self._braking_until is None:
             self._braking_until = now + BRAKING * float(self._formulation.pace(parameters)[1]) + self.reckoning.lead  # type: ignore[misc]
         here = state[self._formulation.position_entries]
         return self._brake(state, here, parameters)[0] if now < self._braking_until else None
 
-    def _parameters(self) -> list[float]:
-        return [self.reckoning.parameters[name] for name in self._formulation.parameter_names]
-
-    def _control_limits(self) -> list[Array]:
-        return self._tracker.limits(self._parameters())
+    def _vector(self, parameters: Mapping[str, float]) -> Array:
+        if tuple(parameters) != self._formulation.parameter_names:
+            return self._tracker.arguments.parameters(parameters)
+        return np.array(list(parameters.values()))
 
     def _stop(self, reason: str, fault: bool, finish: bool = False) -> None:
         self._finishing = finish and bool(self._brake) and (self.following or self._finishing)

@@ -15,6 +15,7 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Binding
 from nmoe_planner.control.arguments import Arguments, read_number
 from nmoe_planner.control.kernels import difference, tracking_kernels
+from nmoe_planner.control.receding import receding_law
 from nmoe_planner.control.reference import moving_pieces, resting_piece
 from nmoe_planner.control.rest import DESIGN_TICKS, Rest, RestFinder, Setting
 from nmoe_planner.control.scan import Scan
@@ -27,6 +28,7 @@ from nmoe_planner.trajectory import Trajectory
 SHORTEST_PERIOD = 1e-9  # seconds
 STEPS_PER_SEGMENT = 4  # of the Riccati recursion, where the period allows
 LEAST_STEPS = 64
+RECEDING_STEP = 0.2  # seconds for which a driven robot's gains expect a command to be held, so that they bear delay
 LAST_CHANCE = 1.0  # typical durations for which an error that the final regulator cannot remove is charged
 SAME_STATE = 0.01  # of a state's scale: an equilibrium this near the goal is the goal's own
 
@@ -77,6 +79,7 @@ class Tracker:
         self._law, self.limits = Binding(kernels["law"]), Binding(kernels["limits"])
         self._riccati = Scan(kernels["riccati_step"], chunk=16)
         self._rests = RestFinder(formulation, scales, self._q, r, self.period)
+        self._receding = Binding(receding_law(formulation)) if formulation.homing else None
         self.arguments = Arguments(formulation)
         # A first design pays for the imports now, so that no plan waits for them.
         self.hold(scales.center[:n], [np.mean(each.start or 0) for each in formulation.parameters])
@@ -110,6 +113,18 @@ class Tracker:
         pieces, gains = np.vstack([pieces, resting_piece(duration, rest.point)]), np.vstack([gains, rest.gain])
         self._adopt(pieces, [*starts, duration], gains, setting, rest.stable and reached)
 
+    def keep_up(self, trajectory: Trajectory, parameters: Array) -> bool:
+        """`follow` at almost no cost, for a Driver's plan. With any other it does nothing, and returns False."""
+        parts = trajectory.breaks, trajectory.state_points.ravel(), trajectory.control_points.ravel()
+        if not self._receding or sum(map(len, parts)) != len(self._receding.inputs[2]):
+            return False
+        limits = self._setting(0, parameters).limits
+        _, _, curve, constants, bounds, period = self._receding.inputs
+        np.concatenate(parts, out=curve)
+        np.concatenate([[RECEDING_STEP], parameters, self._constants], out=constants)
+        bounds[:], period[0], self._active, self._schedule = limits.ravel(), self.period, self._receding, None
+        return True
+
     def hold(self, state: ArrayLike, parameters: Any = None, time: float = 0.0) -> None:
         """Drop any trajectory, and from now on brake to an equilibrium near `state` and stay there.
 
@@ -122,7 +137,7 @@ class Tracker:
 
     def control(self, time: float, state: ArrayLike) -> Array:
         """The command for the period that begins `time` seconds into the trajectory: finite, and within limits."""
-        measured = self._law.inputs[1]
+        measured = self._active.inputs[1]
         with suppress(TypeError, ValueError, OverflowError):  # the usual call is checked at a glance
             if isinstance(state, list | tuple | np.ndarray) and np.shape(state) == measured.shape:
                 measured[:] = state
@@ -136,6 +151,10 @@ class Tracker:
         return self._run(time)[1].copy()
 
     def _run(self, time: float) -> list[Array]:
+        if self._active is self._receding:
+            self._active.inputs[0][0] = max(read_number("time", time), 0.0)
+            self._active.run()
+            return self._active.outputs
         schedule, (clock, _, piece, gain, _) = self.schedule, self._law.inputs
         clock[0] = time = max(read_number("time", time), 0.0)
         piece[:] = schedule.pieces[bisect_right(schedule.piece_starts, time) - 1]
@@ -165,4 +184,5 @@ class Tracker:
 
     def _adopt(self, pieces: Array, gain_starts: list[float], gains: Array, setting: Setting, stabilizes: bool) -> None:
         limits = self._law.inputs[4][:] = setting.limits.ravel()
+        self._active = self._law
         self._schedule = Schedule(pieces[:, 0].tolist(), pieces, gain_starts, gains, limits, stabilizes)

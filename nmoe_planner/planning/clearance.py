@@ -5,7 +5,7 @@ hull of its control points, so it is at least as far away as the nearest of them
 taken is that of the chord's nearest point, which makes the bound all but exact.
 """
 
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import casadi as ca
@@ -16,6 +16,8 @@ from nmoe_planner.codegen import Binding, Layout, compile_functions, kernel
 from nmoe_planner.trajectory import bernstein, enclosure
 
 SEGMENTS, BATCH = 16, 128  # that one compiled call takes: segments, and obstacles
+BLOCK = 4  # obstacles in each of the processor's lanes, which share one copy of the segments
+NEAR = 0.75  # metres: an obstacle this far outside the box round a sweep gets no closer look
 DEGREE = 3
 CREEP = 2e-3  # metres: inside the margin, what "no closer" allows for the solver's error
 TINY = 1e-18  # square metres
@@ -88,11 +90,11 @@ def _excess_function(dimension: int) -> ca.Function:
         own = index * 2**dimension + ca.dot(direction < 0, ca.SX(2 ** np.arange(dimension)))
         least, sector = ca.fmin(square, least), ca.if_else(square < least, own, sector)
     excess = ca.sqrt(least) - ca.mmax(segments[-1, :]) - size - keep[0] - margin_from(obstacle, here, keep, CREEP)
-    one = kernel("excess", [obstacle, ca.vertcat(ca.vec(segments), here, keep)], [excess, sector])
-    obstacles, shared = ca.MX.sym("obstacles", obstacle.numel(), BATCH), ca.MX.sym("shared", one.numel_in(1))
-    return compile_functions([ca.Function("excesses", [obstacles, shared], one.map(BATCH)(obstacles, shared))])[
-        "excesses"
-    ]
+    shared, block = ca.vertcat(ca.vec(segments), here, keep), ca.SX.sym("block", obstacle.numel(), BLOCK)
+    one = ca.Function("excess", [obstacle, shared], [excess, sector])
+    several = kernel("excess_of_block", [block, shared], one.map(BLOCK)(block, shared))
+    inputs = [ca.MX.sym("obstacles", obstacle.numel(), BATCH), ca.MX.sym("shared", shared.numel())]
+    return compile_functions([ca.Function("excesses", inputs, several.map(BATCH // BLOCK)(*inputs))])["excesses"]
 
 
 class Clearance:
@@ -110,15 +112,37 @@ class Clearance:
         `sweep` is (discs, segments, row), in the obstacles' time. A sector numbers the nearest segment and the side
         of it.
         """
-        least, sectors, self._keep[:] = np.full(len(table), np.inf), np.zeros(len(table)), keep
+        self._keep[:] = keep
+        if len(table) <= BATCH:
+            return self._closely(sweep, table)
+        excess, sectors = self._roughly(sweep, table, keep), np.zeros(len(table))
+        near = np.flatnonzero(excess < NEAR)
+        excess[near], sectors[near] = self._closely(sweep, table.take(near, axis=0))
+        return excess, sectors
+
+    def _roughly(self, sweep: Array, table: Array, keep: Keep) -> Array:
+        """The same bound, from the box round the sweep."""
+        size, seconds = len(self._here), sweep[0, -1, 1] + keep.hedge * len(self._here)
+        points = sweep[..., 2:-1].reshape(-1, size)
+        low, high, outside = points.min(axis=0), points.max(axis=0), np.full(len(table), -np.inf)
+        for axis, (middle, half) in enumerate(zip((low + high) / 2, (high - low) / 2, strict=True)):
+            np.maximum(outside, np.abs(table[:, axis] - middle) - half, out=outside)
+        if (velocities := table[:, size:-2]).any():
+            outside -= seconds * reduce(np.maximum, np.abs(velocities.T))
+        return outside - table[:, -2] - (keep.radius + keep.margin + sweep[..., -1].max())
+
+    def _closely(self, sweep: Array, table: Array) -> tuple[Array, Array]:
+        found = None
         for segments in sweep:
             self._here[:] = segments[0, 2 : 2 + len(self._here)]
             for first in range(0, len(segments), SEGMENTS):
                 some = segments[first : first + SEGMENTS]
                 self._segments[: len(some)], self._segments[len(some) :] = some, some[-1]
-                excess, sector = self._all(table)
-                sectors, least = np.where(excess < least, sector, sectors), np.minimum(least, excess)
-        return least, sectors
+                own = self._all(table)
+                own[1] += first << len(self._here)
+                found = own if found is None else np.where(own[0] < found[0], own, found)
+        assert found is not None
+        return found[0], found[1]
 
     def keeps(self, sweep: Array, since: float, table: Array, keep: Keep) -> bool:
         """Whether a sweep is clear from a time on, given the obstacles as they then are."""

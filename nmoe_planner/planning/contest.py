@@ -1,20 +1,29 @@
 """One cycle's candidates, refined and judged until one is certified or time is up."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from time import perf_counter
+from typing import ClassVar
 
-from nmoe_planner.planning.local import LocalSolver, Task, Trial
+from nmoe_planner.planning.attempts import SearchRecord
+from nmoe_planner.planning.certificate import Certificate
+from nmoe_planner.planning.local import EFFORT, LocalSolver, Task, Trial
+from nmoe_planner.planning.plan import Candidate
+from nmoe_planner.trajectory import Trajectory
 
 ROUNDS = 3  # of making walls and solving between them, for a candidate that the certificate refuses
 CLEARLY = 0.2  # seconds of cost by which a newcomer must beat the best so far, so that a side once taken is kept
+CHALLENGE = 18  # iterations allowed to a newcomer when there is a certified plan already
+SAME_WAY = 0.2  # metres: a guess that stays this near the best is no other way round
 
 
 class Contest:
-    """`best` is the certified trial that leads, and `trials` are all that were solved."""
+    """`best` is the certified trial that leads. It is also the record behind that trial's Plan."""
+
+    fast: ClassVar[bool] = True
 
     def __init__(self, solver: LocalSolver, until: float) -> None:
         self._solver, self._until = solver, until
-        self.trials: list[Trial] = []
+        self._tried: list[tuple[Trial, Task]] = []
         self.best: Trial | None = None
 
     @property
@@ -22,22 +31,34 @@ class Contest:
         return perf_counter() < self._until
 
     def enter(self, trial: Trial | None, task: Task) -> None:
-        """The first round is always run."""
-        for _ in range(ROUNDS if trial else 0):
-            assert trial
-            before, trial = trial, self._solver.improve(trial, task)
-            self.trials.append(trial)
+        """The first round is run whatever the time."""
+        if not trial or (self.best and self._solver.apart(trial, self.best) < SAME_WAY):
+            return
+        for _ in range(ROUNDS):
+            trial = self._solver.improve(trial, task, CHALLENGE if self.best else EFFORT.iterations)
+            self._tried.append((trial, task))
             if not trial.converged or (self.best and trial.value > self.best.value - CLEARLY):
-                # A first round's walls may be far from the best, but one that leaves it well behind is not worth more.
-                if not trial.converged or before.converged or not self.best or trial.value > self.best.value + CLEARLY:
-                    return
-            elif self._solver.is_certified(trial, task):
+                return
+            if self._solver.is_certified(trial, task):
                 self.best = trial
                 return
             if not self.has_time:
                 return
 
-    def enter_until_one_wins(self, trials: Iterable[Trial | None], task: Task) -> None:
-        pending = iter(trials)
-        while not self.best and self.has_time and (trial := next(pending, False)) is not False:
-            self.enter(trial, task)  # type: ignore[arg-type]
+    def enter_until_one_wins(self, trials: Iterator[Trial], task: Task) -> None:
+        while not self.best and self.has_time and (trial := next(trials, None)):
+            self.enter(trial, task)
+
+    def trajectory(self) -> Trajectory:
+        assert self.best and self.best.curve is not None
+        return self.best.grid.from_curve(self.best.curve)
+
+    def certificate(self) -> Certificate:
+        """That of the best or, without one, of the last that was tried."""
+        return self._solver.certificate(*next((each for each in self._tried if each[0] is self.best), self._tried[-1]))
+
+    def candidates(self) -> tuple[Candidate, ...]:
+        for trial, task in self._tried:
+            trial.certificate = self._solver.certificate(trial, task)
+        parameters = task.request[self._solver.formulation.request["parameters"]]
+        return SearchRecord([trial for trial, _ in self._tried], self.best, parameters).candidates()

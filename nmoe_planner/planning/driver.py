@@ -16,7 +16,6 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
 from nmoe_planner.ocp.fingerprint import check_fingerprint
-from nmoe_planner.planning.attempts import SearchRecord
 from nmoe_planner.planning.clearance import Keep
 from nmoe_planner.planning.contest import Contest
 from nmoe_planner.planning.driving import Destination, Driving
@@ -137,7 +136,7 @@ class Driver:
                 return self._adopt(contest, task, situation, final, status, reason, stopping=True)
             if held and astray <= LOST and self._is_clear(situation, task):
                 return Answer(None, True, False, options.period, status, reason)
-        failures = self._solver.certificate(contest.trials[-1], task).failures
+        failures = contest.certificate().failures
         reason = f"no way to stop is certified: {failures[0] if failures else 'the solver failed'}"
         return Answer(None, False, False, options.period, Progress.EMERGENCY, reason)
 
@@ -242,7 +241,6 @@ class Driver:
     ) -> Answer:
         best, formulation = contest.best, self._solver.formulation
         assert best
-        self._held, self._stopping, best.certificate = best, stopping, self._solver.certificate(best, task)
-        record = SearchRecord(contest.trials, best, task.request[formulation.request["parameters"]])
+        self._held, self._stopping, record = best, stopping, contest
         plan = Plan(formulation, task.request, situation.obstacles, record, best.cost, float(best.solution[0]))
         return Answer(plan, False, final, self.options.period, status, reason)

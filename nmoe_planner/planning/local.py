@@ -93,8 +93,9 @@ class LocalSolver:
         walls = self._walls(trial.sweep, seated, task.keep._replace(margin=task.keep.margin + SPARE))
         return np.concatenate([task.request, task.aim, walls])
 
-    def improve(self, trial: Trial, task: Task) -> Trial:
+    def improve(self, trial: Trial, task: Task, iterations: float = EFFORT.iterations) -> Trial:
         """The optimum between the walls round a trial. It counts as converged if it keeps the limits and dynamics."""
+        self._solve.inputs[3][0] = iterations
         solution, report, value, checks, curve, sweep = self._solve(trial.solution, self.walled(trial, task))
         better = Trial(trial.source, self.grid, trial.guess, solution, report, trial.probability, None, curve)
         better.value, better.checks, better.sweep = (
@@ -103,6 +104,11 @@ class LocalSolver:
             self._by_disc(sweep),
         )
         return better
+
+    def apart(self, trial: Trial, other: Trial) -> float:
+        """The largest difference between the coordinates of two trials, knot by knot."""
+        assert trial.sweep is not None and other.sweep is not None
+        return float(np.abs(trial.sweep[0, :, 2:-1] - other.sweep[0, :, 2:-1]).max())
 
     def is_certified(self, trial: Trial, task: Task) -> bool:
         return trial.converged and self.measure(trial, task)[0].min(initial=0) >= 0 and self._in_sight(trial, task) >= 0
