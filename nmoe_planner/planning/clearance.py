@@ -69,11 +69,16 @@ def nearest_on_chord(first: ca.SX, last: ca.SX) -> ca.SX:
     return first + ca.fmin(ca.fmax(-ca.dot(first, chord) / (ca.sumsqr(chord) + TINY), 0), 1) * chord
 
 
-def margin_from(obstacle: ca.SX, here: ca.SX, keep: ca.SX, creep: float) -> ca.SX:
-    """The margin that is asked, beyond both radii, of a disc that starts `here`."""
+def margin_from(obstacle: ca.SX, here: ca.SX, keep: ca.SX) -> ca.SX:
+    """The margin, beyond both radii, that a disc which starts `here` must keep.
+
+    From a still obstacle it may come no closer than it starts. A moving one may halve that gap, which the robot
+    cannot prevent, but must leave half of the margin.
+    """
     (center, velocity, size, _), (radius, margin, hedge) = split_obstacle(obstacle), ca.vertsplit(keep)
-    at_start = ca.norm_2(here - center) - size - radius - creep
-    return ca.fmax(ca.fmin(at_start, margin + hedge * ca.norm_2(velocity)), 0)
+    at_start, drift = ca.norm_2(here - center) - size - radius, hedge * ca.norm_2(velocity)
+    kept = ca.fmax(at_start - 4 * drift, at_start / 2) - CREEP
+    return ca.fmax(ca.fmin(kept, margin + drift / 2), ca.fmin(margin / 2, 2 * drift))
 
 
 @cache
@@ -89,7 +94,7 @@ def _excess_function(dimension: int) -> ca.Function:
         square = reach**2 / (ca.sumsqr(direction) + TINY)
         own = index * 2**dimension + ca.dot(direction < 0, ca.SX(2 ** np.arange(dimension)))
         least, sector = ca.fmin(square, least), ca.if_else(square < least, own, sector)
-    excess = ca.sqrt(least) - ca.mmax(segments[-1, :]) - size - keep[0] - margin_from(obstacle, here, keep, CREEP)
+    excess = ca.sqrt(least) - ca.mmax(segments[-1, :]) - size - keep[0] - margin_from(obstacle, here, keep)
     shared, block = ca.vertcat(ca.vec(segments), here, keep), ca.SX.sym("block", obstacle.numel(), BLOCK)
     one = ca.Function("excess", [obstacle, shared], [excess, sector])
     several = kernel("excess_of_block", [block, shared], one.map(BLOCK)(block, shared))

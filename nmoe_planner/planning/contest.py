@@ -6,13 +6,14 @@ from typing import ClassVar
 
 from nmoe_planner.planning.attempts import SearchRecord
 from nmoe_planner.planning.certificate import Certificate
-from nmoe_planner.planning.local import EFFORT, LocalSolver, Task, Trial
+from nmoe_planner.planning.local import LocalSolver, Task, Trial
 from nmoe_planner.planning.plan import Candidate
 from nmoe_planner.trajectory import Trajectory
 
 ROUNDS = 3  # of making walls and solving between them, for a candidate that the certificate refuses
 CLEARLY = 0.2  # seconds of cost by which a newcomer must beat the best so far, so that a side once taken is kept
-CHALLENGE = 18  # iterations allowed to a newcomer when there is a certified plan already
+HOPELESS = 0.2  # metres inside an obstacle: such a guess is no match for a plan that is certified and fairly cheap
+PROMISING = (1.2, 2.0)  # the best cost over a guess's duration: below the first it cannot win, above the second it may
 SAME_WAY = 0.2  # metres: a guess that stays this near the best is no other way round
 
 
@@ -32,10 +33,10 @@ class Contest:
 
     def enter(self, trial: Trial | None, task: Task) -> None:
         """The first round is run whatever the time."""
-        if not trial or (self.best and self._solver.apart(trial, self.best) < SAME_WAY):
+        if not trial or (self.best and not self._might_beat(trial, self.best, task)):
             return
         for _ in range(ROUNDS):
-            trial = self._solver.improve(trial, task, CHALLENGE if self.best else EFFORT.iterations)
+            trial = self._solver.improve(trial, task)
             self._tried.append((trial, task))
             if not trial.converged or (self.best and trial.value > self.best.value - CLEARLY):
                 return
@@ -44,6 +45,13 @@ class Contest:
                 return
             if not self.has_time:
                 return
+
+    def _might_beat(self, guess: Trial, best: Trial, task: Task) -> bool:
+        haste = task.aim[self._solver.corridor.aim["haste"].start]
+        ratio = (best.value + (1 - haste) * best.solution[0]) / guess.solution[0]
+        if ratio < PROMISING[0] or self._solver.apart(guess, best) < SAME_WAY:
+            return False
+        return ratio > PROMISING[1] or self._solver.depth(guess, task) < HOPELESS
 
     def enter_until_one_wins(self, trials: Iterator[Trial], task: Task) -> None:
         while not self.best and self.has_time and (trial := next(trials, None)):

@@ -28,7 +28,7 @@ from nmoe_planner.world.router import Router
 
 HEDGE = 0.12  # seconds of a moving obstacle's way that are added to its margin
 ROOM = 0.25  # metres beyond the margin that are wanted at top speed
-PULL, BREACH = 20.0, 8.0  # seconds of cost for getting nowhere; and the cost of a breach, against that of as much miss
+PULL, BREACH = 18.0, 4.0  # seconds of cost for getting nowhere; and the cost of a breach, against that of as much miss
 BRIEFEST = {"drive": 0.4, "stop": 0.1}  # seconds
 PACES = (0.7, 0.35, 1.0)  # of the top speed, at which the route is chased for a guess
 SHORT = 0.15  # of the way to the target: a plan that misses more has the route tried beside it
@@ -107,6 +107,9 @@ class Driver:
         stop = self._task(situation, start, destination.rest, start[self._entries], "stop")
         if situation.final and 0 < left < SETTLING and astray <= 1 and self._is_clear(situation, stop):
             return Answer(None, True, True, options.period, Progress.DRIVING)
+
+        if not held and (touched := self._solver.touched(stop)) is not None:
+            return Answer(None, False, False, options.period, Progress.EMERGENCY, f"it touches obstacle {touched}")
 
         contest, there = Contest(self._solver, until), destination.is_met(start, options)
         status, reason = Progress.WAITING, situation.halt

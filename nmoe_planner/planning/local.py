@@ -25,7 +25,9 @@ from nmoe_planner.solvers.homing import chase
 from nmoe_planner.solvers.newton import CONVERGED, FAILED, Effort, refiner
 from nmoe_planner.solvers.riccati import newton_kernels
 
-EFFORT = Effort(iterations=40, mu=1e-4, tolerance=3e-4)
+CLEAR = Effort(iterations=40, mu=5e-5, tolerance=3e-4)  # from a guess that is clear of the obstacles, or nearly
+OBSTRUCTED = Effort(iterations=50, mu=1.5e-2, tolerance=1e-3)  # from one that is not: a high barrier lets it move far
+NEARLY = 0.02  # metres
 SPARE = 0.012  # metres that the solver keeps beyond the margin, since its walls hold exactly only for the guess
 
 
@@ -61,11 +63,7 @@ class LocalSolver:
         self.sizes = size_vector(formulation, estimate_scales(formulation))
         functions = compile_functions(self._functions())
         self._solve, self._sweep, self.chase = (Binding(functions[name]) for name in ("solve", "sweep_of", "chase"))
-        self._solve.inputs[2][:], self._solve.inputs[3][:], self._solve.inputs[4][:] = (
-            self.sizes,
-            EFFORT,
-            flat_offsets(body),
-        )
+        self._solve.inputs[2][:], self._solve.inputs[4][:] = self.sizes, flat_offsets(body)
         self._sweep.inputs[2][:] = flat_offsets(body)
         self.clearance, self._walls = Clearance(formulation.dimension), Walls(formulation.dimension)
 
@@ -86,6 +84,20 @@ class LocalSolver:
             trial.excess, trial.sectors = self.clearance(trial.sweep, task.table, task.keep)
         return trial.excess, trial.sectors
 
+    def depth(self, trial: Trial, task: Task) -> float:
+        """How far a trial reaches into an obstacle's margin; zero if it is clear."""
+        return -self.measure(trial, task)[0].min(initial=0)
+
+    def effort(self, trial: Trial, task: Task) -> Effort:
+        return CLEAR if self.depth(trial, task) < NEARLY else OBSTRUCTED
+
+    def touched(self, task: Task) -> int | None:
+        """An obstacle that the body overlaps at the start, if there is one."""
+        start, standing = task.request[self.formulation.request["start"]], np.zeros(self.grid.layout.size)
+        self.grid.unpack(standing)[1][:] = start
+        excess = self.measure(self.survey("start", standing, task), replace(task, keep=Keep(self.body.radius, 0, 0)))[0]
+        return int(excess.argmin()) if excess.min(initial=0) < 0 else None
+
     def walled(self, trial: Trial, task: Task) -> Array:
         """The corridor's request, with walls round a trial."""
         assert trial.sweep is not None
@@ -93,9 +105,9 @@ class LocalSolver:
         walls = self._walls(trial.sweep, seated, task.keep._replace(margin=task.keep.margin + SPARE))
         return np.concatenate([task.request, task.aim, walls])
 
-    def improve(self, trial: Trial, task: Task, iterations: float = EFFORT.iterations) -> Trial:
+    def improve(self, trial: Trial, task: Task) -> Trial:
         """The optimum between the walls round a trial. It counts as converged if it keeps the limits and dynamics."""
-        self._solve.inputs[3][0] = iterations
+        self._solve.inputs[3][:] = self.effort(trial, task)
         solution, report, value, checks, curve, sweep = self._solve(trial.solution, self.walled(trial, task))
         better = Trial(trial.source, self.grid, trial.guess, solution, report, trial.probability, None, curve)
         better.value, better.checks, better.sweep = (
@@ -111,7 +123,7 @@ class LocalSolver:
         return float(np.abs(trial.sweep[0, :, 2:-1] - other.sweep[0, :, 2:-1]).max())
 
     def is_certified(self, trial: Trial, task: Task) -> bool:
-        return trial.converged and self.measure(trial, task)[0].min(initial=0) >= 0 and self._in_sight(trial, task) >= 0
+        return trial.converged and self.depth(trial, task) <= 0 and self._in_sight(trial, task) >= 0
 
     def certificate(self, trial: Trial, task: Task) -> Certificate:
         """What `is_certified` rests on. Of the obstacles it names the one that leaves the least to spare."""

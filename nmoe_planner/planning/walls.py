@@ -13,7 +13,6 @@ from nmoe_planner.codegen import Binding, compile_functions, kernel
 from nmoe_planner.planning.clearance import (
     SEGMENTS,
     Keep,
-    margin_from,
     nearest_on_chord,
     relative_points,
     segment_layout,
@@ -24,6 +23,7 @@ from nmoe_planner.solvers.corridor import WALLS
 SEATS = 40  # obstacles from which walls are made
 PRIVILEGE = 1.0  # metres by which the nearest obstacle of each sector is moved up the queue for a seat
 HIDDEN = 0.01  # metres that an obstacle may jut through a wall, and still count as behind it
+DEEP = 0.06  # metres inside an obstacle, past which a guess counts as running through it
 FAR = 1e3  # metres
 NUDGE = 1e-4  # metres to one side, so that an obstacle dead ahead has a side
 
@@ -70,7 +70,8 @@ def _grow(dimension: int) -> ca.Function:
     """An obstacle with all that is to be kept from it in its radius. An empty seat's radius is far below zero."""
     obstacle, here = ca.SX.sym("obstacle", 2 * dimension + 2), ca.SX.sym("here", dimension)
     keep, slack, (center, velocity, size, used) = ca.SX.sym("keep", 3), ca.SX.sym("slack"), split_obstacle(obstacle)
-    radius = size + keep[0] + margin_from(obstacle, here, keep + ca.vertcat(0, slack, 0), 0)
+    wanted = size + keep[0] + keep[1] + slack + keep[2] * ca.norm_2(velocity)
+    radius = ca.fmax(ca.fmin(wanted, ca.norm_2(here - center) + ca.norm_2(velocity) * keep[2]), size + keep[0])
     grown = ca.vertcat(ca.if_else(used, center, here), velocity, ca.if_else(used, radius, -FAR))
     return kernel("grow", [obstacle, here, keep, slack], [grown])
 
@@ -93,7 +94,12 @@ def _stage_walls(dimension: int) -> ca.Function:
         least, seat = gaps[0], seats[:, 0]
         for index in range(1, SEATS):
             least, seat = ca.fmin(gaps[index], least), ca.if_else(gaps[index] < least, seats[:, index], seat)
-        normal = towards(seat) / ca.norm_2(towards(seat) + 1e-30) * (least < FAR / 2)
+        # A guess that runs through an obstacle is pushed to one side. Straight out, its stages would be torn apart.
+        points = relative_points(segment, seat[:dimension], seat[dimension:-1])
+        motion = points[-1] - points[0]
+        aside = points[0] - motion * ca.dot(motion, points[0]) / (ca.sumsqr(motion) + 1e-12) + nudge
+        direction = ca.if_else(least < -DEEP, aside, towards(seat))
+        normal = direction / ca.norm_2(direction + 1e-30) * (least < FAR / 2)
         chord = corners[3] - corners[0]
         along = chord * ca.dot(chord, normal) / (ca.sumsqr(chord) + 1e-18)
         bulge = ca.fmax(ca.fmax(*(-ca.dot(normal - along, each) for each in bulges)), 0)
