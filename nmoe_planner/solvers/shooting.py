@@ -177,7 +177,7 @@ def control_points(function: ca.Function, arguments: list[ca.SX], controls: ca.S
 
 
 def _quartic(function: ca.Function, arguments: list[ca.SX]) -> ca.SX:
-    """What stands in for an output that is no polynomial: the quartic with its middle value, end values and end slopes."""
+    """Stands in for an output that is no polynomial: the quartic with its middle value, end values and slopes."""
     share = ca.SX.sym("share")
     along = function(*(points @ bernstein.symbolic_basis(points.size2() - 1, share) for points in arguments))
     both = ca.horzcat(along, ca.jacobian(along, share))
