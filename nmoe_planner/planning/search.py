@@ -73,7 +73,8 @@ class Search:
             self.attempts = [each for each in self.attempts if not each.converged or each.source == "guess"]
             if not self.refine(pilot.source, grid, pilot.solution, POLISH).converged:
                 self.attempts.append(pilot)
-            if np.median(before.spread / self.scales.spread) < SETTLED_SCALES:
+            shrunk = np.median(before.spread / self.scales.spread), before.duration / self.scales.duration
+            if max(shrunk) < SETTLED_SCALES:
                 break
 
     def has_time(self, seconds: float = 0.0) -> bool:

@@ -136,6 +136,17 @@ def test_units_a_thousand_times_larger_or_smaller_give_the_same_plan(unit):
     assert scaled.trajectory.state_points / unit == pytest.approx(plain.trajectory.state_points, abs=1e-3)
 
 
+@pytest.mark.parametrize("speed", [0, 1e-12, -1e-6, -1e-4])
+@pytest.mark.parametrize(("goal", "effort"), [({"x": 1, "v": 0}, 12), ({"x": 1}, 3)])
+def test_a_start_a_hair_from_rest_gets_the_plan_from_rest(speed, goal, effort):
+    ocp = Problem("sled")
+    ocp.state("x", start=0, goal=1)
+    ocp.dynamics(x=ocp.state("v", start=0, goal=0), v=(u := ocp.control("u")))
+    ocp.minimize(ocp.duration + ocp.integral(u**2))
+    # The cost is T + effort / T³, which is least at T⁴ = 3 effort.
+    assert solve(ocp, start=[0, speed], goal=goal).duration == pytest.approx((3 * effort) ** 0.25, rel=0.01)
+
+
 def test_scales_that_are_far_too_large_certify_no_false_plan(replay):
     planner = Planner(orbit_raising(scale=1e9))
     if planner.plan().ok:
