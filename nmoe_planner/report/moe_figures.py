@@ -49,7 +49,7 @@ def swing_figure(comparison: Comparison) -> go.Figure:
         predicted = _predicted(comparison, name)[[worst]]
         figure.add_trace(_lines(predicted, "predicted", row == 1, mode="lines+markers", line=PREDICTION), row, 2)
     rings = {"symbol": "circle-open", "size": 12, "color": GOAL, "line_width": 2.5}
-    for column, shown in enumerate((drawn, [worst]), start=1):
+    for column, shown in enumerate((drawn, np.array([worst])), start=1):
         goals = np.unique(optima[shown, -1].round(2), axis=0)
         figure.add_trace(_lines(goals[None], mode="markers", marker=rings), "all", column)
     return _name_axes(figure, comparison.samples.dataset.problem.formulation.state_names)

@@ -46,9 +46,9 @@ def test_figures_follow_from_the_measurements():
 
 
 def test_the_search_and_ipopt_agree_with_the_model_on_a_straight_run(planners):
-    # From rest to rest over d, the cost 10 T + 12 d² / T³ is least at T⁴ = 3.6 d², where it is 40 T / 3.
-    exact = 40 / 3 * (3.6 * 5**2) ** 0.25
-    result = evaluate(planners("vehicle"), [{"start": [0, -5, 0, 0]}], ipopt=1)
+    # From speed v to rest over d in time T, the least effort is 12 d² / T³ - 12 d v / T² + 4 v² / T.
+    exact = min(10 * t + 300 / t**3 - 60 / t**2 + 4 / t for t in np.linspace(1, 5, 400))
+    result = evaluate(planners("vehicle"), [{"start": [0, -5, 0, 1]}], ipopt=1)
     assert [result.costs[0], result.references[0]] == pytest.approx([exact] * 2, rel=0.01)
     assert result.ipopt_costs[0] == pytest.approx(exact, rel=0.01)
     summary = result.summary()

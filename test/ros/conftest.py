@@ -135,14 +135,16 @@ class Graph:
     def step(self):
         self.clock += TICK
         self._spin(lambda: all(self.node.count_publishers(PULSES[name][0]) for name in self.children))
-        end = time.monotonic() + PATIENCE
-        while time.monotonic() < end:  # /clock is best-effort, so it is repeated until it has had its effect
+        began = time.monotonic()
+        while time.monotonic() < began + PATIENCE:  # /clock is best-effort, so it is repeated until it has had its effect
             self.publishers["clock"].publish(Clock(clock=Time(nanoseconds=self.clock).to_msg()))
             again = time.monotonic() + 0.05
             self._spin(lambda: all(map(self._caught_up, self.children)) or time.monotonic() > again)  # noqa: B023
             # A node that has published nothing yet needs time to pass before it will.
             starting = not all(PULSES[name][0] in self.pulses for name in self.children)
-            if starting or all(map(self._caught_up, self.children)):
+            # And ticks that the simulator missed meanwhile leave a gap in its late states, which only time closes.
+            gap = self.latency and time.monotonic() > began + 0.2 and self._caught_up("controller")
+            if starting or gap or all(map(self._caught_up, self.children)):
                 return
         self._fail("a node has stopped publishing")
 
