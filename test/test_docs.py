@@ -5,7 +5,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = ["README.md", *(f"docs/{name}.md" for name in ("tutorial", "problems", "planning", "learning", "tracking"))]
+TOPICS = ("tutorial", "problems", "planning", "learning", "tracking", "transformer")
+RUNNABLE = ["README.md", *(f"docs/{name}.md" for name in TOPICS)]
 SMALLER = {"samples=2000": "samples=400", "samples=500": "samples=50", "draws=100": "draws=5, ipopt=1"}
 
 
