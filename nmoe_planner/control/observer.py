@@ -1,4 +1,4 @@
-"""Estimating a robot's state, and how late its actuators respond, from its noisy states and the controls it was sent."""
+"""Estimating a robot's state, and how its actuators respond, from noisy states and the controls that were sent."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -18,7 +18,9 @@ from nmoe_planner.planning.reckoning import MAX_STATE_AGE, DeadReckoning
 
 DELAYS = np.linspace(0, 0.35, 8)  # seconds
 LAGS = (1e-6, 0.1, 0.2, 0.35)  # seconds: the time constant of a first-order lag
-RESPONSES = np.array(list(product(DELAYS, LAGS)))
+# A lag, and the share of a command that is delivered. Weak actuators get few lags, since they are driven gently anyway.
+ACTUATORS = [*product(LAGS, [1.0]), *product(LAGS[::2], [0.6, 0.3, 0.15])]
+RESPONSES = np.array([(delay, *actuator) for delay in DELAYS for actuator in ACTUATORS])
 QUICKEST = 0.07  # seconds: commands are exaggerated until a lag is this short
 STEP = 0.051  # seconds: the longest integration step
 FILTER, MEMORY = 0.12, 3.0  # seconds over which the state, and the evidence on the response, are averaged
@@ -34,19 +36,18 @@ def reckoner(formulation: Formulation, parameters: Mapping[str, float]) -> DeadR
 class Observer(DeadReckoning):
     """Runs a filter for each of RESPONSES, and believes the one that has lately predicted best."""
 
-    def __init__(self, formulation: Formulation, parameters: Mapping[str, float], period: float = 0.05) -> None:
+    def __init__(self, formulation: Formulation, parameters: Mapping[str, float]) -> None:
         self._formulation, self._n = formulation, len(formulation.states)
         self._scales = estimate_scales(formulation).spread[: self._n]
         self._all, self._one = map(Binding, _kernels(formulation))
-        self._all.inputs[2][:], self._chosen, self._period = RESPONSES[:, 1], 0, period
+        self._all.inputs[2][:], self._chosen, self._period = RESPONSES[:, 1:].ravel(), 0, 0.05
         self._errors = np.zeros((len(RESPONSES), self._n))
         super().__init__(formulation, parameters)
 
     @property
-    def response(self) -> tuple[float, float]:
-        """The delay and the lag, in seconds."""
-        delay, lag = RESPONSES[self._chosen].tolist()
-        return delay, lag
+    def response(self) -> list[float]:
+        """The delay and the lag, in seconds, and the share of a command that is delivered."""
+        return RESPONSES[self._chosen].tolist()
 
     def reset(self) -> None:
         super().reset()
@@ -72,7 +73,8 @@ class Observer(DeadReckoning):
         self._errors -= expm1((before - stamp) / MEMORY) * (errors - self._errors)
         misfits = np.log(self._errors + QUIET**2).sum(axis=1)
         if misfits.min() < misfits[self._chosen] - CONVINCING:
-            self._chosen, (delay, lag) = int(misfits.argmin()), RESPONSES[misfits.argmin()].tolist()
+            self._chosen = int(misfits.argmin())
+            delay, lag, self.authority = self.response
             self.lead = delay + QUICKEST * (lag > QUICKEST)
 
     def apply(self, time: float, control: Array) -> None:
@@ -95,14 +97,14 @@ class Observer(DeadReckoning):
         return self._forecast[1][: self._n]
 
     def command(self, control: Array) -> Array:
-        lag = self.response[1]
-        if lag < QUICKEST or not self._forecast:
-            return control
-        acting = self._forecast[1][self._n :]
-        return acting + (control - acting) * expm1(-self._period / QUICKEST) / expm1(-self._period / lag)
+        _, lag, share = self.response
+        if lag > QUICKEST and self._forecast:
+            acting = self._forecast[1][self._n :]
+            control = acting + (control - acting) * expm1(-self._period / QUICKEST) / expm1(-self._period / lag)
+        return control if share == 1 else control / share
 
     def _at(self, time: float) -> Array:
-        delay, self._one.inputs[2][0] = self.response
+        delay, *self._one.inputs[2][:] = self.response
         seconds = min(time - self._stamp, 2 * MAX_STATE_AGE)
         if seconds > MAX_STATE_AGE / 2 + delay:  # states have ceased, and the controls of that time will be forgotten
             self._filters[:] = self._run(self._all, self._filters, self._stamp - DELAYS, seconds / 2)
@@ -132,13 +134,13 @@ class Observer(DeadReckoning):
 
 @lru_cache(maxsize=16)
 def _kernels(formulation: Formulation) -> list[ca.Function]:
-    """(state and actuators, command, lag, seconds, p) -> those later: for every response, and for one."""
+    """(state and actuators, command, lag and share, seconds, p) -> those later: for every response, and for one."""
     _, x, command, p = formulation.dynamics.sx_in()
     acting, lag, seconds = ca.SX.sym("acting", command.numel()), ca.SX.sym("lag"), ca.SX.sym("seconds")
-    left = ca.exp(-seconds / lag)
-    mean = command + (acting - command) * lag / seconds * (1 - left)
+    left, wanted = ca.exp(-seconds / lag), (share := ca.SX.sym("share")) * command
+    mean = wanted + (acting - wanted) * lag / seconds * (1 - left)
     after = rk4(lambda _, value: formulation.dynamics(0, value, mean, p), x, seconds)
-    inputs = [ca.vertcat(x, acting), command, lag, seconds, p]
-    one = kernel("respond", inputs, [ca.vertcat(after, command + (acting - command) * left)])
+    inputs = [ca.vertcat(x, acting), command, ca.vertcat(lag, share), seconds, p]
+    one = kernel("respond", inputs, [ca.vertcat(after, wanted + (acting - wanted) * left)])
     every = one.map("respond_all", "serial", len(RESPONSES), [3, 4], [])
     return list(compile_functions([every, one]).values())

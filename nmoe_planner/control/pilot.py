@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import fields
 from math import inf
 from pathlib import Path
@@ -42,7 +43,7 @@ class Pilot:
         self._replanner = Replanner(driver, lambda: self._time, deadline)
         self._replanner.parameters = dict(self.parameters)
         self._supervisor = Supervisor(self.formulation, self._tracker, self.parameters, inf, inf)
-        self._asked: tuple[Any, Array | None] = None, None
+        self._asked: tuple[Any, bytes | None] = None, None
         self.answer: Plan | None = None  # the last step's new plan, with its certificate and its candidates
 
     @classmethod
@@ -93,7 +94,7 @@ class Pilot:
         self._aim(goal, None if guide is None else finite_array("guide", guide))
         ahead = reckoning.ahead(time)
         assert ahead is not None
-        self.answer = replanner.step(time, ahead, reckoning.lead)
+        self.answer = replanner.step(time, ahead, reckoning.lead, reckoning.authority)
         if replanner.plan:
             supervisor.offer(replanner.plan, time)
         else:
@@ -116,15 +117,11 @@ class Pilot:
         if goal is None:
             self._replanner.cancel()
             return
-        named = (
-            {name: finite_array("goal", value).tolist() for name, value in goal.items()}
-            if hasattr(goal, "items")
-            else None
-        )
-        goal, (old_goal, old_guide) = named or finite_array("goal", goal).tolist(), self._asked
-        same_guide = guide is old_guide or (
-            guide is not None and old_guide is not None and np.array_equal(guide, old_guide)
-        )
-        if not (self._replanner.has_goal and goal == old_goal and same_guide):
+        if isinstance(goal, Mapping):
+            goal = {name: finite_array("goal", value).tolist() for name, value in goal.items()}
+        else:
+            goal = finite_array("goal", goal).tolist()
+        asked = goal, None if guide is None else guide.tobytes()
+        if not self._replanner.has_goal or asked != self._asked:
             self._replanner.set_goal(goal, guide=guide)
-            self._asked = goal, guide
+            self._asked = asked

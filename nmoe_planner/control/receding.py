@@ -24,7 +24,11 @@ def receding_law(formulation: Formulation) -> ca.Function:
     n, m, layout = len(formulation.states), len(formulation.controls), Grid(formulation, SEGMENTS + 1).curve_layout
     step, state, mean = riccati_step(formulation), *_samplers(n, m)
     time, x, curve = ca.MX.sym("time"), ca.MX.sym("x", n), ca.MX.sym("curve", layout.size)
-    constants, limits, period = ca.MX.sym("constants", step.numel_in(1)), ca.MX.sym("limits", 2 * m), ca.MX.sym("period")
+    constants, limits, period = (
+        ca.MX.sym("constants", step.numel_in(1)),
+        ca.MX.sym("limits", 2 * m),
+        ca.MX.sym("period"),
+    )
     breaks, states, controls = layout.split(curve).values()
     spans, states = ca.horzcat(breaks[:-1], breaks[1:]).T, ca.reshape(states, -1, SEGMENTS)
     reference = states[:n, 0] + ca.sum2(state.map(SEGMENTS)(time, spans, states))

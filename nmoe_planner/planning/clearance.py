@@ -58,9 +58,9 @@ def split_obstacle(obstacle: ca.SX) -> list[ca.SX]:
 
 def relative_points(segment: ca.SX, center: ca.SX, velocity: ca.SX) -> list[ca.SX]:
     times, points, _ = segment_layout(center.numel()).split(segment).values()
-    moments = (times[0] + (times[1] - times[0]) * index / DEGREE for index in range(DEGREE + 1))
     return [
-        point - center - velocity * t for point, t in zip(ca.vertsplit(points, center.numel()), moments, strict=True)
+        point - center - velocity * (times[0] + (times[1] - times[0]) * index / DEGREE)
+        for index, point in enumerate(ca.vertsplit(points, center.numel()))
     ]
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from time import perf_counter
 from typing import ClassVar
 
+from nmoe_planner.ocp import Obstacles
 from nmoe_planner.planning.attempts import SearchRecord
 from nmoe_planner.planning.certificate import Certificate
 from nmoe_planner.planning.local import LocalSolver, Task, Trial
-from nmoe_planner.planning.plan import Candidate
+from nmoe_planner.planning.plan import Candidate, Plan
 from nmoe_planner.trajectory import Trajectory
 
 ROUNDS = 3  # of making walls and solving between them, for a candidate that the certificate refuses
@@ -56,6 +57,12 @@ class Contest:
     def enter_until_one_wins(self, trials: Iterator[Trial], task: Task) -> None:
         while not self.best and self.has_time and (trial := next(trials, None)):
             self.enter(trial, task)
+
+    def plan(self, obstacles: Obstacles) -> Plan | None:
+        if not (best := self.best):
+            return None
+        request = next(task.request for trial, task in self._tried if trial is best)
+        return Plan(self._solver.formulation, request, obstacles, self, best.cost, float(best.solution[0]))
 
     def trajectory(self) -> Trajectory:
         assert self.best and self.best.curve is not None

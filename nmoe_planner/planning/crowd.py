@@ -1,25 +1,35 @@
 """A request's obstacles, of which the solver seats as many as it has slots and the certificate checks all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.ocp import Formulation, Obstacles
+from nmoe_planner.ocp.tolerances import LIMIT_TOLERANCE
 from nmoe_planner.planning.attempts import Attempt
 from nmoe_planner.planning.certificate import Check, read_certificate
 from nmoe_planner.planning.engine import Engine
 
 MAX_SEATS = 32  # obstacles that one solve may have to bend round
+MAX_LISTED = 100  # in a certificate, of the obstacles that are plainly clear
 
 
 class Crowd:
     def __init__(self, engine: Engine, request: Array, obstacles: Obstacles) -> None:
         self._table, self._ends = obstacles.table, request[: engine.formulation.request["obstacles"].start]
         slots, order = engine.formulation.slots, np.arange(len(obstacles))
+        self._from_line = np.zeros(len(obstacles))
         if len(obstacles) > slots:  # the most in the way first
-            order = np.argsort(engine.line_clearance(request, self._table.T).full().ravel(), kind="stable")
+            self._from_line = engine.bulk.from_line(request, self._table)
+            order = np.argsort(self._from_line, kind="stable")
         self.seated, self.standing = order[:slots], order[slots:]
+        self._hit: list[tuple[float, int]] = []  # margins and numbers
+
+    @property
+    def at_the_ends(self) -> Array:
+        """Those that may hold the start or the goal: the seated, and those that reach the line between the two."""
+        return np.append(self.seated, self.standing[self._from_line[self.standing] <= 0])
 
     def request(self, formulation: Formulation, numbers: Array | None = None) -> Array:
         """The request with these obstacles in its slots; by default the seated ones."""
@@ -32,18 +42,40 @@ class Crowd:
         for begin in range(0, max(len(numbers), 1), size):
             yield numbers[begin : begin + size], self.request(engine.formulation, numbers[begin : begin + size])
 
-    def check(self, engine: Engine, attempt: Attempt, sizes: Array, batch: tuple[Array, Array]) -> list[Check]:
-        """The clearance of one batch of obstacles from an attempt."""
-        numbers, request = batch
-        grid = engine.grid_of(attempt.grid.knots)
-        _, checks, _ = engine.judge(grid, attempt.solution, attempt.cost, request, sizes)
-        return [
-            check for check in read_certificate(engine.formulation, checks, numbers).checks if check.kind == "obstacles"
+    def check(self, engine: Engine, checker: Engine, attempt: Attempt, sizes: Array) -> Iterator[list[Check]]:
+        """The standing obstacles' clearance of a certified attempt, in batches.
+
+        One bound clears most of them together, of which the nearest are listed. The prover takes the rest, worst first.
+        """
+        assert attempt.curve is not None
+        trajectory, parameters = (
+            attempt.grid.from_curve(attempt.curve),
+            self._ends[engine.formulation.request["parameters"]],
+        )
+        bounds, times = engine.bulk.along(trajectory, parameters, self._table[self.standing])
+        order = np.argsort(bounds, kind="stable")
+        doubtful, self._hit = np.count_nonzero(~(bounds >= 0)), []
+        for numbers, request in self.batches(self.standing[order[:doubtful]], checker) if doubtful else ():
+            grid = checker.grid_of(attempt.grid.knots)
+            _, checks, _ = checker.judge(grid, attempt.solution, attempt.cost, request, sizes)
+            own = read_certificate(checker.formulation, checks, numbers).checks
+            found = [check for check in own if check.kind == "obstacles"]
+            self._hit += [(check.margin, n) for check, n in zip(found, numbers, strict=True) if not check.passed]
+            yield found
+            if len(self._hit) >= MAX_SEATS:
+                return
+        yield [
+            Check(
+                f"clearance of obstacle {self.standing[each]}", bounds[each], times[each], LIMIT_TOLERANCE, "obstacles"
+            )
+            for each in order[doubtful : doubtful + MAX_LISTED]
         ]
 
-    def admit(self, clearances: Sequence[Check]) -> bool:
-        """Seat the standing obstacles that were hit hardest. False if there is no room."""
-        hit = [index for index in np.argsort([check.margin for check in clearances]) if not clearances[index].passed]
-        hit = hit[: min(max(len(self.seated), 2), MAX_SEATS - len(self.seated))]
-        self.seated, self.standing = np.append(self.seated, self.standing[hit]), np.delete(self.standing, hit)
+    def admit(self) -> bool:
+        """Seat the standing obstacles that the last check found hit hardest. False if there is no room."""
+        hit = [number for _, number in sorted(self._hit)][: min(max(len(self.seated), 2), MAX_SEATS - len(self.seated))]
+        self.seated, self.standing = (
+            np.append(self.seated, hit).astype(int),
+            self.standing[~np.isin(self.standing, hit)],
+        )
         return bool(hit)

@@ -15,6 +15,7 @@ from nmoe_planner.ocp.body import Body
 from nmoe_planner.ocp.requests import RequestReader
 
 DEFAULT_RADIUS = 0.3  # metres
+ROOM = 0.25  # metres beyond the margin that are wanted at top speed
 SEEN = 0.87  # of the sight: plans aim no farther, since an obstacle at its edge may jut in unreported
 
 
@@ -39,9 +40,8 @@ class Driving:
             if (name, value) == ("radius", None):
                 continue
             if not isinstance(value, Real) or not 0 <= float(value) < inf or not (value or nought):
-                raise ValueError(
-                    f"{name} must be a number {'of zero or more' if nought else 'above zero'}, not {value!r}"
-                )
+                least = "of zero or more" if nought else "above zero"
+                raise ValueError(f"{name} must be a finite number {least}, not {value!r:.80}")
         if self.reach < self.body.extent / 2:
             needed = (1.5 * self.body.extent + self.margin) / SEEN
             raise ValueError(f"sight is {self.sight:g} m, but a robot of this size needs {needed:.2g} m to move in")
@@ -59,7 +59,7 @@ class Driving:
 
 
 class Destination:
-    """A goal and the limits that go with it, checked. `rest` is the request to stop anywhere, `exact` that to stop there."""
+    """A goal and its limits, checked. `rest` is the request to stop anywhere, and `exact` that to stop there."""
 
     def __init__(self, formulation: Formulation, goal: Any, parameters: Mapping[str, Any]) -> None:
         layout, entries, reader = formulation.request, formulation.position_entries, RequestReader(formulation)

@@ -10,8 +10,8 @@ import casadi as ca
 from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Binding, compile_functions
 from nmoe_planner.ocp import Formulation
-from nmoe_planner.ocp.frames import line_clearance
 from nmoe_planner.ocp.scales import Scales
+from nmoe_planner.planning.bulk import Bulk
 from nmoe_planner.planning.certificate import certificate_kernels, certifier
 from nmoe_planner.planning.screening import screen
 from nmoe_planner.solvers.grid import CONTROL_DEGREE, STATE_DEGREE, Grid
@@ -88,8 +88,8 @@ class Engine:
         return inf if until == inf else (until - perf_counter()) / (self.seconds_per_stage * grid.stages)
 
     @cached_property
-    def line_clearance(self) -> ca.Function:
-        return line_clearance(self.formulation)
+    def bulk(self) -> Bulk:
+        return Bulk(self.formulation)
 
     @cached_property
     def ipopt(self) -> Ipopt:

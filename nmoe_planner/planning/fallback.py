@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from nmoe_planner.arrays import Array
 from nmoe_planner.ocp import Obstacles
 from nmoe_planner.ocp.scales import Scales
@@ -44,7 +42,7 @@ class Fallback:
 
         if not (checker := self._engine_for(min(len(obstacles), 1), search)):
             return answer(None, *_why_not(search, None))
-        for numbers, batch in crowd.batches(np.append(crowd.seated, crowd.standing), checker):
+        for numbers, batch in crowd.batches(crowd.at_the_ends, checker):
             in_bounds, arrived, excesses = checker.screen(batch, self._sizes)
             if not in_bounds:
                 return answer(None, *explain(checker.formulation, excesses, numbers))
@@ -87,17 +85,17 @@ class Fallback:
         """Add the standing obstacles to an attempt's certificate."""
         assert attempt.certificate
         clearances = []
-        for batch in crowd.batches(crowd.standing, checker) if len(crowd.standing) else ():
+        for batch in crowd.check(self._engine, checker, attempt, search.sizes) if len(crowd.standing) else ():
             if not search.has_time():
                 attempt.certificate = None
                 return False
-            clearances += crowd.check(checker, attempt, search.sizes, batch)
+            clearances += batch
         attempt.certificate = replace(attempt.certificate, checks=(*attempt.certificate.checks, *clearances))
         return attempt.certificate.ok
 
     def _bend(self, search: Search, crowd: Crowd, attempt: Attempt) -> tuple[Attempt | None, Search]:
         """Solve again, with seats for the obstacles that an attempt hit."""
-        if not attempt.certificate or not crowd.admit(attempt.certificate.checks[-len(crowd.standing) :]):
+        if not attempt.certificate or not crowd.admit():
             return None, search
         if not (engine := self._engine_for(len(crowd.seated), search)):
             return None, search

@@ -9,11 +9,12 @@ from nmoe_planner.ocp import Formulation
 from nmoe_planner.planning.driving import Destination
 from nmoe_planner.planning.local import LocalSolver, Task, Trial
 from nmoe_planner.planning.online import OnlinePath
+from nmoe_planner.planning.situation import Situation
 from nmoe_planner.solvers.grid import Grid
 from nmoe_planner.solvers.homing import WAYPOINTS
-from nmoe_planner.trajectory import Trajectory
 
 BRIEFEST = 0.1  # seconds: less of a plan than this is no guess
+LOOK, LEAST_LOOK = 0.45, 0.25  # how far ahead the chased point runs: in seconds, and at least in metres
 LONGEST = 8.0  # seconds of a chase
 ARRIVED = 0.1  # of a path's length, or of a metre: a chase that is this near its end is cut there
 
@@ -27,10 +28,11 @@ class Guesses:
             self._propose(np.zeros(formulation.request.size), 0, path.scaling_vector(), model.network.weights)
             self._grid, self.experts = path.grid, path.count
 
-    def remainder(self, trajectory: Trajectory, since: float, task: Task) -> Trial | None:
-        """What is left of a plan."""
-        if trajectory.duration - since < BRIEFEST:
+    def remainder(self, situation: Situation, task: Task) -> Trial | None:
+        """What is left of the plan in force."""
+        if not (held := situation.plan) or held.end - situation.time < BRIEFEST:
             return None
+        trajectory, since = held.trajectory, max(situation.time - held.start, 0)
         return self._solver.survey("last plan", self._solver.grid.sample(trajectory, since), task)
 
     def along(self, waypoints: Array, pace: float, destination: Destination, task: Task) -> Trial:
@@ -38,7 +40,7 @@ class Guesses:
         solver, layout = self._solver, self._formulation.request
         length = float(np.sqrt(((waypoints[1:] - waypoints[:-1]) ** 2).sum(axis=1)).sum())
         speed = pace * destination.top_speed
-        path = task.request[layout["start"]], waypoints.ravel(), length / (WAYPOINTS - 1), max(0.45 * speed, 0.25)
+        path = task.request[layout["start"]], waypoints.ravel(), length / (WAYPOINTS - 1), max(LOOK * speed, LEAST_LOOK)
         (guess,) = solver.chase(*path, LONGEST, destination.parameters)
         places = solver.grid.unpack(guess)[1][:, self._formulation.position_entries]
         there = ((places - waypoints[-1]) ** 2).sum(axis=1) < (ARRIVED * min(length, 1)) ** 2
@@ -48,7 +50,7 @@ class Guesses:
     def braking(self, destination: Destination, task: Task) -> Trial:
         start = task.request[self._formulation.request["start"]]
         nowhere = np.tile(start[self._formulation.position_entries], WAYPOINTS)
-        (guess,) = self._solver.chase(start, nowhere, 0, 0, destination.stopping_time + 0.3, destination.parameters)
+        (guess,) = self._solver.chase(start, nowhere, 0, 0, destination.stopping_time + LOOK, destination.parameters)
         return self._solver.survey("brake", guess, task)
 
     def expert(self, rank: int, target: Array, near: Trial, task: Task) -> Trial:

@@ -27,6 +27,7 @@ from nmoe_planner.solvers.riccati import newton_kernels
 
 CLEAR = Effort(iterations=40, mu=5e-5, tolerance=3e-4)  # from a guess that is clear of the obstacles, or nearly
 OBSTRUCTED = Effort(iterations=50, mu=1.5e-2, tolerance=1e-3)  # from one that is not: a high barrier lets it move far
+EXACTLY = 1e-12  # metres: the allowance of checks that have none
 NEARLY = 0.02  # metres
 SPARE = 0.012  # metres that the solver keeps beyond the margin, since its walls hold exactly only for the guess
 
@@ -52,6 +53,10 @@ class Trial(Attempt):
     sweep: Array | None = None
     excess: Array | None = None
     sectors: Array | None = None
+
+    @property
+    def end(self) -> Array:
+        return self.grid.unpack(self.solution)[1][-1]
 
 
 class LocalSolver:
@@ -128,13 +133,13 @@ class LocalSolver:
     def certificate(self, trial: Trial, task: Task) -> Certificate:
         """What `is_certified` rests on. Of the obstacles it names the one that leaves the least to spare."""
         assert trial.checks is not None and trial.sweep is not None
-        checks = [Check("within sight", self._in_sight(trial, task), trial.solution[0], 1e-300, "ends")]
+        checks = [Check("within sight", self._in_sight(trial, task), trial.solution[0], EXACTLY, "ends")]
         excess, sectors = self.measure(trial, task)
         if len(excess):
             worst = excess.argmin()
             time = trial.sweep[0, int(sectors[worst]) >> self.formulation.dimension, :2].mean()
             checks.append(
-                Check(f"margin from obstacle {worst}", float(excess[worst]), float(time), 1e-300, "obstacles")
+                Check(f"margin from obstacle {worst}", float(excess[worst]), float(time), EXACTLY, "obstacles")
             )
         return Certificate((*read_certificate(self.formulation, trial.checks).checks, *checks))
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from nmoe_planner import catalog
 from nmoe_planner.arrays import Array, whole_number
 from nmoe_planner.codegen import Binding
@@ -60,6 +62,8 @@ class Planner:
         else:
             self._engine = Engine(formulation, formulation.knots)
         self._engine.time_iterations(typical, sizes, self.scales)
+        if formulation.slots:
+            self._engine.bulk.from_line(typical, np.zeros((1, formulation.slot_size)))
         self._fallback = Fallback(self._engine, self.scales, sizes, measured=model is not None)
 
     @classmethod
@@ -162,6 +166,11 @@ class Planner:
         """Compile now for plans that bend round this many obstacles at once, more than the problem learns with."""
         with self._lock:
             self._fallback.reserve(whole_number("obstacles", obstacles, 0, MAX_SEATS))
+
+    def clears(self, trajectory: Trajectory, parameters: Array, obstacles: Obstacles, since: float) -> bool:
+        """Whether a trajectory is proved clear, from a time on, of obstacles as they are at that time."""
+        with self._lock:
+            return not obstacles or self._engine.bulk.clears(trajectory, parameters, obstacles.table, since)
 
     def _ask_model(self, request: Array, until: float, optimal: bool) -> Array:
         if not optimal and (draft := self._draft(request)[0])[0]:

@@ -24,7 +24,7 @@ def require_past(label: str, stamp: float, now: float) -> None:
 class DeadReckoning:
     """The state now: the newest measurement, rolled forward from its stamp under the controls applied since."""
 
-    lead = 0.0
+    lead, authority = 0.0, 1.0  # seconds that the actuators take to respond, and the share that they deliver
 
     def __init__(self, formulation: Formulation, parameters: Mapping[str, float]) -> None:
         t, x, u, p = formulation.dynamics.sx_in()

@@ -18,7 +18,7 @@ from nmoe_planner.planning.reckoning import require_past
 from nmoe_planner.planning.situation import Progress, ScheduledPlan, Situation, Source
 
 SAME_PLACE = 1e-6  # metres, and metres per second: obstacles this close to their forecast have not changed
-MAX_OBSTACLES = MAX_GUIDE = 1_000_000
+MAX_OBSTACLES, MAX_GUIDE = 1_000_000, 100_000
 NO_GOAL = "no goal has been given"
 
 
@@ -96,7 +96,7 @@ class Replanner:
             if forecast.shape == obstacles.table.shape and np.allclose(forecast, obstacles.table, 0, SAME_PLACE):
                 return
         self._obstacles, self._seen, self._new_obstacles = obstacles, stamp, True
-        if self.has_goal and not self.arrived(now):
+        if self._source.drives or (self.has_goal and not self.arrived(now)):
             self._due = -inf
 
     def obstacles(self, time: float) -> Obstacles:
@@ -111,9 +111,10 @@ class Replanner:
         going = self.has_goal and not self._pause
         return time >= self._due and (going or (self._source.drives and self.plan is not None))
 
-    def step(self, time: float, state: Array, lead: float = 0.0) -> Plan | None:
+    def step(self, time: float, state: Array, lead: float = 0.0, authority: float = 1.0) -> Plan | None:
         """Plan if that is due, and return the planner's answer. `state` is that at `time + lead`, when it begins.
 
+        `lead` and `authority` are a reckoner's: a Driver goes gently with actuators that are slow or weak.
         A refusal withdraws the plan in force, unless that is still certified.
         """
         if not self.is_due(time):
@@ -123,7 +124,9 @@ class Replanner:
         begin, halt = time + lead, self._pause if self.has_goal else NO_GOAL
         news = self._new_goal, self._new_obstacles
         scene = self.obstacles(begin), self._origin
-        situation = Situation(begin, state, *scene, self.plan, self._final, halt, *news, self._deadline, lead)
+        situation = Situation(
+            begin, state, *scene, self.plan, self._final, halt, *news, self._deadline, lead, authority
+        )
         plan, keeps, self._final, wait, status, self.reason = self._source.answer(situation)
         self._new_goal = self._new_obstacles = False
         self.status = Progress.IDLE if status is Progress.WAITING and not self.has_goal else status
@@ -138,7 +141,7 @@ class Replanner:
 
     def withdraw(self, reason: str) -> None:
         """End the plan in force. A goal that it had not reached is planned for again at the next step."""
-        if self.arrived(self._clock()) and self._due > -inf:
+        if self.arrived(self._clock()):
             self.has_goal = False
         self.plan, self.reason, self._due = None, reason, -inf
         self.status = Progress.WAITING if self.has_goal else Progress.IDLE
@@ -156,7 +159,5 @@ class Replanner:
     def _points(self, label: str, given: Any, most: int) -> Array:
         points, dimension = finite_array(label, given), self._formulation.dimension
         if points.ndim != 2 or points.shape[1] != dimension or not 1 <= len(points) <= most:
-            raise ValueError(
-                f"{label} has shape {points.shape}, but needs 1 to {most:,} rows of {dimension} coordinates"
-            )
+            raise ValueError(f"{label} has shape {points.shape}, but needs up to {most:,} rows of {dimension} numbers")
         return points

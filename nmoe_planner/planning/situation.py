@@ -53,6 +53,7 @@ class Situation(NamedTuple):
     new_obstacles: bool
     deadline: float | None
     lead: float  # seconds that the actuators take to respond
+    authority: float  # the share of a command that they deliver
 
 
 class Answer(NamedTuple):

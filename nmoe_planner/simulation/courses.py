@@ -1,14 +1,17 @@
 """Courses to drive through, drawn at random."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.ocp import Obstacles
 
 POST, PITCH = 0.075, 0.15  # metres: the radius of a thicket's posts, and the spacing of their lattice
+WALL = 0.04  # metres: half the thickness of a wall
 PASSABLE = 0.36  # metres: the radius of a disc that fits through every thicket
 
 
@@ -47,6 +50,22 @@ def thicket(rng: np.random.Generator, posts: int = 150) -> Course:
         regions = ndimage.label(ndimage.distance_transform_edt(empty) * PITCH / fine > POST + PASSABLE)[0]
         if regions[15 * fine, 20 * fine] in regions[:, -1]:
             centers = (np.argwhere(taken) - [14.5, 20]) * PITCH
-            return Course(np.array([0, 0, np.pi / 2]), np.array([0.0, 10]), Obstacles(centers, np.full(len(centers), POST)))
+            return Course(
+                np.array([0, 0, np.pi / 2]), np.array([0.0, 10]), Obstacles(centers, np.full(len(centers), POST))
+            )
         posts = int(0.98 * posts)
     raise ValueError("no thicket of so many posts leaves a way through: ask for fewer")
+
+
+def door(rng: np.random.Generator, width: float = 0.8) -> Course:
+    """From a random pose on one side of a long wall, through its door, to a random place on the other."""
+    side = width / 2 + WALL
+    posts = np.vstack([wall([0, sign * side], [0, sign * 6]) for sign in (-1, 1)])
+    start, goal = rng.uniform([-4, -2, -np.pi], [-1, 2, np.pi]), rng.uniform([2, -2], [4, 2])
+    return Course(start, goal, Obstacles(posts, np.full(len(posts), WALL)))
+
+
+def wall(*corners: ArrayLike) -> Array:
+    """The centres of discs of radius WALL that overlap along a line."""
+    lines = pairwise(np.array(corners, float))
+    return np.vstack([np.linspace(*ends, int(np.linalg.norm(ends[1] - ends[0]) / WALL / 1.5) + 2) for ends in lines])

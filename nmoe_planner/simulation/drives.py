@@ -95,7 +95,11 @@ def _clearance(formulation: Formulation, options: Driving, before: Array, after:
         return inf
     shares = np.linspace(0, 1, CHECKS + 1)[1:, None]
     states = before + shares * (after - before)
-    offsets = around.centers + around.velocities * options.period * shares[..., None] - states[:, None, formulation.position_entries]
+    offsets = (
+        around.centers
+        + around.velocities * options.period * shares[..., None]
+        - states[:, None, formulation.position_entries]
+    )
     if options.footprint is None:
         return float((np.sqrt((offsets**2).sum(axis=2)) - around.radii).min() - options.body.radius)
     points = (offsets @ [1, 1j] * np.exp(-1j * states[:, heading_entry(formulation)]))[..., None]
