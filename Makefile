@@ -34,7 +34,7 @@ $(STAMPS)/package: setup.py setup.cfg package.xml $(wildcard launch/*.py config/
 	mkdir -p $(STAMPS) && touch $@
 
 $(STAMPS)/tools: requirements-dev.txt setup.py | $(STAMPS)/package
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable '.[train]'
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable '.[train,cluster]'
 	touch $@
 
 # The ROS wheels hard-code the include folders of the machine that built them, so those are replaced first.

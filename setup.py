@@ -44,7 +44,7 @@ setup(
         "plotly",
         "loky",
     ],
-    extras_require={"train": ["torch", "scikit-learn"]},
+    extras_require={"train": ["torch", "scikit-learn"], "cluster": ["distributed"]},
     entry_points={
         "console_scripts": [
             "nmoe = nmoe_planner.cli:main",

@@ -17,6 +17,9 @@ def generate(
     samples: Annotated[int, typer.Option(help="How many requests to draw and solve.")] = 2000,
     seed: Seed = 0,
     workers: Annotated[int | None, typer.Option(help="Processes.  [default: one a core]")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster, and not on this machine.")
+    ] = None,
     base: Annotated[Path | None, typer.Option(help="A dataset's folder, whose samples the new one keeps.")] = None,
     near: Annotated[Path | None, typer.Option(help="Draw close to the requests in this CSV file.")] = None,
 ) -> None:
@@ -26,14 +29,18 @@ def generate(
     if base and base.expanduser().resolve() == out.expanduser().resolve():
         raise ValueError("--out must be a new folder, and not that of --base, which stays as it is")
     from nmoe_planner import datasets
+    from nmoe_planner.datasets.store import MANIFEST
     from nmoe_planner.evaluation import read_cases
 
     aims = [case.request for case in read_cases(near, problem)] if near else []
     earlier = datasets.Dataset.load(base, problem) if base else None
     try:
-        dataset = datasets.generate(problem, samples, out=out, seed=seed, workers=workers, base=earlier, near=aims)
-    except KeyboardInterrupt:
-        note(f"Interrupted. Each finished batch is saved in {out}: run the same command again to resume.")
+        dataset = datasets.generate(
+            problem, samples, out=out, seed=seed, workers=workers, scheduler=scheduler, base=earlier, near=aims
+        )
+    except (KeyboardInterrupt, OSError):
+        if (out.expanduser() / MANIFEST).exists():
+            note(f"Stopped. Each finished batch is saved in {out}: run the same command again to resume.")
         raise
     print(f"Solved {len(dataset.solved):,} of {len(dataset):,} samples, in {out}")
 
@@ -50,6 +57,7 @@ def train(
     components: Annotated[int | None, typer.Option(help="Principal components that an expert predicts.")] = None,
     margin: Annotated[float, typer.Option(help="Learn solutions this share of each constraint's size inside it.")] = 0,
     steps: Annotated[int | None, typer.Option(help="Of the optimiser.  [default: grows with the dataset]")] = None,
+    window: Annotated[int | None, typer.Option(help="Samples in memory at a time.  [default: 250 MB of them]")] = None,
     seed: Seed = 0,
 ) -> None:
     """Fit a mixture of experts, or another predictor, to a dataset."""
@@ -59,7 +67,7 @@ def train(
     samples = Dataset.load(dataset, problem)
     from nmoe_planner import training
 
-    sizes = {"width": width, "components": components, "steps": steps}
+    sizes = {"width": width, "components": components, "steps": steps, "window": window}
     given: dict[str, Any] = {name: value for name, value in sizes.items() if value is not None}
     model = training.train(samples, experts, predictor=predictor, margin=margin, seed=seed, **given)
     model.save(path)

@@ -10,12 +10,22 @@ import typer
 
 from nmoe_planner import catalog
 from nmoe_planner.cli.console import note, print_table, working
-from nmoe_planner.cli.options import NO_PLAN, PROBLEM_HELP, ModelFile, ProblemName, check_output, load_planner
+from nmoe_planner.cli.options import (
+    NO_PLAN,
+    PROBLEM_HELP,
+    ModelFile,
+    ProblemName,
+    check_folder,
+    check_output,
+    load_planner,
+)
 from nmoe_planner.cli.requests import Goal, ObstacleList, ParameterList, Start, read_request
+from nmoe_planner.codegen.compiler import cache_folder
 from nmoe_planner.files import write_atomically
 from nmoe_planner.ocp import Formulation
 from nmoe_planner.ocp.requests import RequestReader
 from nmoe_planner.planning import Plan, Planner
+from nmoe_planner.planning.horizon import SEATS
 
 SHOWN_POINTS = 11
 MAX_POINTS = 2_000_000  # in a file, over all its plans
@@ -92,6 +102,9 @@ def _print_plans(formulation: Formulation, plans: Sequence[Plan], times: Sequenc
 def compile_ahead(
     names: Annotated[list[str] | None, typer.Argument(metavar="[PROBLEM]...", help=PROBLEM_HELP)] = None,
     model: ModelFile = None,
+    horizon: Annotated[
+        bool, typer.Option(help="Also for a receding horizon, which bends round more obstacles.")
+    ] = True,
 ) -> None:
     """Fill the cache, so that no later start waits for the compiler.
 
@@ -103,11 +116,13 @@ def compile_ahead(
     from nmoe_planner.control import EnergyPolicy, Tracker
     from nmoe_planner.simulation import Plant
 
+    check_folder(cache_folder())
     for name, problem in problems.items():
         began = perf_counter()
         planner = load_planner(name, problem, model)
         with working(f"Compiling {problem.name}'s tracker and simulator"):
             Tracker(problem)
+            planner.reserve(SEATS if horizon else 0)
             if name in catalog.POLICIES:
                 EnergyPolicy.load(name)
             parameters = [np.mean(each.start or 0) for each in planner.formulation.parameters]

@@ -10,6 +10,7 @@ import numpy as np
 
 from nmoe_planner import catalog
 from nmoe_planner.arrays import Array
+from nmoe_planner.datasets.mapped import mapped_zeros
 from nmoe_planner.datasets.store import Shard, Store
 from nmoe_planner.ocp import Problem
 from nmoe_planner.ocp.fingerprint import check_fingerprint
@@ -20,7 +21,10 @@ from nmoe_planner.trajectory import Trajectory
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """One row a sample, in the frame that the problem's symmetries choose. An unsolved one costs infinity."""
+    """One row a sample, in the frame that the problem's symmetries choose. An unsolved one costs infinity.
+
+    Large requests and solutions are mapped from the disk, so they need not fit in memory.
+    """
 
     problem: Problem
     grid: Grid
@@ -28,14 +32,17 @@ class Dataset:
     requests: Array
     solutions: Array  # as `grid` lays them out, in single precision
     costs: Array
+    folder: Path | None = None  # where it is stored
 
     @classmethod
-    def unsolved(cls, problem: Problem, manifest: dict[str, Any]) -> Dataset:
+    def unsolved(cls, problem: Problem, manifest: dict[str, Any], folder: Path | None) -> Dataset:
         """Room for the samples that a manifest describes."""
         check_fingerprint(problem.formulation, manifest["fingerprint"], "the dataset")
         grid, count = Grid(problem.formulation, manifest["knots"]), manifest["samples"]
-        arrays = np.zeros((count, problem.formulation.request.size)), np.zeros((count, grid.layout.size), np.float32)
-        return cls(problem, grid, Scales.restored(manifest["scales"]), *arrays, np.full(count, np.inf))
+        requests = mapped_zeros((count, problem.formulation.request.size), float, folder)
+        solutions = mapped_zeros((count, grid.layout.size), np.float32, folder)
+        scales = Scales.restored(manifest["scales"])
+        return cls(problem, grid, scales, requests, solutions, np.full(count, np.inf), folder)
 
     @classmethod
     def load(cls, folder: str | Path, problem: Problem | str | None = None) -> Dataset:
@@ -44,7 +51,7 @@ class Dataset:
         manifest = store.read_manifest()
         if "shards" not in manifest:
             raise ValueError(f"the dataset {folder} is unfinished: generate it again with the same arguments to resume")
-        dataset = cls.unsolved(catalog.problem_of(manifest["fingerprint"]["name"], problem), manifest)
+        dataset = cls.unsolved(catalog.problem_of(manifest["fingerprint"]["name"], problem), manifest, store.folder)
         for name in manifest["shards"]:
             if (shard := store.read(name)) is None:
                 raise ValueError(f"shard {name} of {folder} is missing or cut off: generate it again to mend it")
@@ -55,6 +62,9 @@ class Dataset:
         """Take a shard's samples, in place of any earlier ones of the same numbers."""
         for own, new in zip((self.requests, self.solutions, self.costs), shard[1:], strict=True):
             own[shard.numbers] = new
+
+    def shard(self, numbers: Array) -> Shard:
+        return Shard(numbers, self.requests[numbers], self.solutions[numbers], self.costs[numbers])
 
     @property
     def solved(self) -> Array:

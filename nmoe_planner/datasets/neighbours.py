@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.datasets.dataset import Dataset
+from nmoe_planner.datasets.mapped import chunks
 
 NEIGHBOURS = 12  # looked at
 MAX_STARTS = 4  # taken
@@ -17,15 +18,17 @@ class Neighbours:
 
     def __init__(self, dataset: Dataset) -> None:
         self.numbers = dataset.solved
-        requests = dataset.requests[self.numbers]
-        spread = requests.std(axis=0) if len(requests) else np.zeros(requests.shape[1])
+        spread = _deviations(dataset.requests, self.numbers)
         self._columns = np.flatnonzero(spread > 1e-9 * spread.max()) if spread.any() else np.array([0])
         self._gain = 1 / np.where(spread > 0, spread, 1)[self._columns]
-        self._tree = KDTree(requests[:, self._columns] * self._gain)
+        points = dataset.requests[np.ix_(self.numbers, self._columns)]
+        points *= self._gain
+        self._tree = KDTree(points)
         _, states, _ = dataset.grid.unpack(dataset.solutions)
         knots = np.linspace(0, dataset.grid.stages, SKETCH_KNOTS + 1)[1:].astype(int)
-        spreads = dataset.scales.spread[: states.shape[2]].astype(np.float32)
-        self._sketches = (states[:, knots] / spreads).reshape(len(dataset), -1)
+        sketches = states[np.ix_(np.arange(len(dataset)), knots)]
+        sketches /= dataset.scales.spread[: states.shape[2]].astype(np.float32)
+        self._sketches = sketches.reshape(len(dataset), -1)
 
     def starts(self, requests: Array, own: Array | None = None, eligible: Array | None = None) -> Array:
         """For each request, the numbers of its nearest neighbours with distinct solutions, padded with -1.
@@ -48,3 +51,10 @@ class Neighbours:
             taken.append(np.where(usable.any(axis=1), near[rows, usable.argmax(axis=1)], -1))
             usable &= unlike(taken[-1])
         return np.column_stack(taken)
+
+
+def _deviations(requests: Array, numbers: Array) -> Array:
+    """Each column's standard deviation over these rows, without a copy of them all."""
+    zeros, count = np.zeros(requests.shape[1]), max(len(numbers), 1)
+    mean = sum((requests[rows].sum(axis=0) for rows in chunks(numbers)), zeros) / count
+    return np.sqrt(sum((np.square(requests[rows] - mean).sum(axis=0) for rows in chunks(numbers)), zeros) / count)

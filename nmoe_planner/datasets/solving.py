@@ -1,5 +1,7 @@
 """What a worker does: solve one batch of requests from the starts that it is given."""
 
+import pickle
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -23,21 +25,7 @@ IMPROVEMENT = 1e-3  # relative: a cost must fall by this to replace a sample's s
 PILOTS, MIN_PILOTS = 24, 4
 GRID_COVER = 0.9  # the share of the pilots that the dataset's grid must be fine enough for
 
-
-@dataclass(frozen=True, eq=False)
-class Setting:
-    """What all batches of one run share. Copies in other processes are equal by their token."""
-
-    token: str
-    formulation: Formulation
-    knots: int
-    scales: Scales
-
-    def __hash__(self) -> int:
-        return hash(self.token)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setting) and other.token == self.token
+_ALONE = threading.Lock()  # a cluster's worker may have several threads, and CasADi's objects bear only one
 
 
 @dataclass(frozen=True)
@@ -49,22 +37,32 @@ class Batch:
     guesses: Array
 
 
+def pack_setting(formulation: Formulation, knots: int, scales: Scales) -> bytes:
+    """What all batches of a run share. It is graphs and numbers, so a worker needs no file of the user's."""
+    return pickle.dumps((formulation, knots, scales))
+
+
 @lru_cache(maxsize=1)
-def prepared(setting: Setting) -> tuple[Engine, Array, bool]:
-    formulation, scales = setting.formulation, setting.scales
-    return Engine(formulation, setting.knots), size_vector(formulation, scales), rest_is_best(formulation, scales)
+def prepared(setting: bytes) -> tuple[Engine, Scales, Array, bool]:
+    """Built once in each process, and compiled for its own processor."""
+    formulation, knots, scales = pickle.loads(setting)
+    return Engine(formulation, knots), scales, size_vector(formulation, scales), rest_is_best(formulation, scales)
 
 
-def solve_batch(setting: Setting, batch: Batch) -> Shard:
-    """Every new sample, solved or not; or, in a repair pass, those that improved."""
-    engine, sizes, rests = prepared(setting)
+def solve_batch(setting: bytes, batch: Batch) -> Shard:
+    """Every new sample, solved or not; or, in a repair pass, those that improved. No sample affects another."""
+    with _ALONE:
+        return _solve(batch, *prepared(setting))
+
+
+def _solve(batch: Batch, engine: Engine, scales: Scales, sizes: Array, rests: bool) -> Shard:
     grid, count = engine.grid, len(batch.numbers)
     solutions, costs = np.zeros((count, grid.layout.size), np.float32), np.full(count, np.inf)
     for row, (request, starts) in enumerate(zip(batch.requests, batch.starts.tolist(), strict=True)):
         in_bounds, arrived, _ = engine.screen(request, sizes)
         if (arrived and rests) or not in_bounds:
             continue
-        search = Search(engine, request, setting.scales, sizes)
+        search = Search(engine, request, scales, sizes)
         for start in starts:
             if start >= 0:
                 search.refine("neighbour", grid, batch.guesses[start], NEARBY)

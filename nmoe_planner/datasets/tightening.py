@@ -4,6 +4,7 @@ from dataclasses import replace
 from numbers import Real
 
 from nmoe_planner.datasets.dataset import Dataset
+from nmoe_planner.datasets.mapped import mapped_zeros
 from nmoe_planner.datasets.solving import NEARBY
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.engine import Engine
@@ -21,7 +22,9 @@ def tighten(dataset: Dataset, margin: float) -> Dataset:
         raise ValueError(f"margin must be a share from 0 to {MAX_MARGIN}, not {margin!r}")
     if not margin:
         return dataset
-    formulation, solutions = dataset.problem.formulation, dataset.solutions.copy()
+    formulation = dataset.problem.formulation
+    solutions = mapped_zeros(dataset.solutions.shape, dataset.solutions.dtype, dataset.folder)
+    solutions[:] = dataset.solutions
     engine, sizes = Engine(formulation, dataset.grid.knots), size_vector(formulation, dataset.scales)
     effort = NEARBY._replace(margin=margin)
     for number in dataset.solved:

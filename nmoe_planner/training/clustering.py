@@ -12,17 +12,18 @@ KMEANS_RUNS = 3
 LEAST_DEVIATION = 0.02  # in scales: standardising must not blow up an entry that hardly moves
 
 
-def principal_coordinates(outputs: Array) -> Array:
-    """Trajectories, standardised and reduced to the axes that hold most of their variance."""
+def principal_projection(outputs: Array) -> Array:
+    """The matrix that standardises trajectories and reduces them to the axes that hold most of their variance."""
     deviation = np.maximum(outputs[:FIT_SAMPLES].std(axis=0), LEAST_DEVIATION)
     pca = PCA(CLUSTER_VARIANCE, svd_solver="full").fit(outputs[:FIT_SAMPLES] / deviation)
-    return outputs @ (pca.components_ / deviation).T
+    return (pca.components_ / deviation).T
 
 
-def cluster(coordinates: Array, count: int, seed: int) -> Array:
-    """Each sample's cluster, numbered from 0 with none empty."""
+def cluster(coordinates: Array, count: int, seed: int) -> tuple[Array, Array]:
+    """Each sample's cluster, numbered from 0 with none empty, and their centres."""
     means = KMeans(count, n_init=KMEANS_RUNS, random_state=seed).fit(coordinates[:FIT_SAMPLES])
-    return np.unique(means.predict(coordinates), return_inverse=True)[1]
+    used, labels = np.unique(means.predict(coordinates), return_inverse=True)
+    return labels, means.cluster_centers_[used]
 
 
 def principal_axes(outputs: Array, count: int) -> tuple[Array, Array]:

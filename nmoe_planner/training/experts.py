@@ -12,6 +12,7 @@ from nmoe_planner.networks import MixtureOfExperts
 from nmoe_planner.networks.mixture import Layer
 from nmoe_planner.training.clustering import principal_axes
 from nmoe_planner.training.fitting import Perceptrons, descend, group_batches, tensor
+from nmoe_planner.training.stream import Stream, Window
 
 GATE_BATCH, EXPERT_BATCH = 512, 96
 LEAST_INPUT_DEVIATION = 0.1
@@ -26,13 +27,11 @@ class Shape:
     activation: str = "silu"
 
 
-def fit_mixture(
-    features: Array, outputs: Array, labels: Array, shape: Shape, steps: int, seed: int, tick: Callable[[], None]
-) -> MixtureOfExperts:
+def fit_mixture(stream: Stream, shape: Shape, steps: int, seed: int, tick: Callable[[], None]) -> MixtureOfExperts:
     """Takes `steps` for the experts and half as many for the gate."""
     generator = torch.Generator().manual_seed(seed)
-    gate = fit_gate(features, labels, shape.gate, shape.activation, steps // 2, generator, tick)
-    experts, decoder = _fit_experts(features, outputs, labels, shape, steps, generator, tick)
+    gate = fit_gate(stream, shape.gate, shape.activation, steps // 2, generator, tick)
+    experts, decoder = _fit_experts(stream, shape, steps, generator, tick)
     return MixtureOfExperts(gate, experts, decoder, shape.activation)
 
 
@@ -42,53 +41,56 @@ def _standard(groups: list[Array]) -> tuple[Array, Array]:
 
 
 def fit_gate(
-    features: Array,
-    labels: Array,
+    stream: Stream,
     widths: tuple[int, ...],
     activation: str,
     steps: int,
     generator: torch.Generator,
     tick: Callable[[], None],
 ) -> list[Layer]:
+    features, _, labels = stream.first
     mean, deviation = _standard([features])
-    inputs, targets = tensor((features - mean) / deviation), tensor(labels)
+    windows = stream.each_step(steps, lambda each: (tensor((each.features - mean) / deviation), tensor(each.labels)))
     gate = Perceptrons(1, (features.shape[1], *widths, labels.max() + 1), generator, activation)
 
     def loss() -> torch.Tensor:
-        batch = torch.randint(len(labels), (1, GATE_BATCH), generator=generator)
+        inputs, targets = next(windows)
+        batch = torch.randint(len(targets), (1, GATE_BATCH), generator=generator)
         return functional.cross_entropy(gate(inputs[batch])[0], targets[batch[0]], label_smoothing=1e-3)
 
     descend(gate, loss, steps, tick)
     return [(weights[0], biases[0]) for weights, biases in gate.layers(mean, deviation)]
 
 
+def _members(labels: Array) -> list[Array]:
+    return [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+
+
 def _fit_experts(
-    features: Array,
-    outputs: Array,
-    labels: Array,
-    shape: Shape,
-    steps: int,
-    generator: torch.Generator,
-    tick: Callable[[], None],
+    stream: Stream, shape: Shape, steps: int, generator: torch.Generator, tick: Callable[[], None]
 ) -> tuple[list[Layer], Layer]:
-    members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
-    mean, deviation = _standard([features[rows] for rows in members])
-    axes, centers, components = [], [], []
-    for rows in members:
-        own = outputs[rows]
-        own_axes, center = principal_axes(own, shape.components)
-        axes.append(own_axes.astype(np.float32))
-        centers.append(center.astype(np.float32))
-        components.append((own - centers[-1]) @ axes[-1].T)
+    features, outputs, labels = stream.first
+    mean, deviation = _standard([features[rows] for rows in _members(labels)])
+    bases = [principal_axes(outputs[rows], shape.components) for rows in _members(labels)]
+    axes, centers = ([each.astype(np.float32) for each in part] for part in zip(*bases, strict=True))
+
+    def components(window: Window) -> list[Array]:
+        groups = zip(_members(window.labels), centers, axes, strict=True)
+        return [(window.outputs[rows] - center) @ own_axes.T for rows, center, own_axes in groups]
+
+    def by_cluster(window: Window) -> tuple[torch.Tensor, torch.Tensor, Callable[[], torch.Tensor]]:
+        order = np.argsort(window.labels, kind="stable")
+        inputs = (window.features[order] - mean[window.labels[order]]) / deviation[window.labels[order]]
+        draw = group_batches(np.bincount(window.labels).tolist(), EXPERT_BATCH, generator)
+        return tensor(inputs), tensor(np.vstack(components(window))), draw
+
     # An expert's outputs are evened out part of the way, which conditions the fit without changing the loss.
-    gains = np.sqrt([each.std(axis=0) * each[:, 0].std() for each in components])[:, None]
-    order = np.concatenate(members)
-    inputs = tensor((features[order] - mean[labels[order]]) / deviation[labels[order]])
-    targets, scale = tensor(np.vstack(components)), tensor(gains)
-    draw = group_batches([len(rows) for rows in members], EXPERT_BATCH, generator)
-    experts = Perceptrons(len(members), (features.shape[1], *shape.experts, len(axes[0])), generator, shape.activation)
+    gains = np.sqrt([each.std(axis=0) * each[:, 0].std() for each in components(stream.first)])[:, None]
+    windows, scale = stream.each_step(steps, by_cluster), tensor(gains)
+    experts = Perceptrons(len(axes), (features.shape[1], *shape.experts, len(axes[0])), generator, shape.activation)
 
     def loss() -> torch.Tensor:
+        inputs, targets, draw = next(windows)
         batch = draw()
         squares = (experts(inputs[batch]) * scale - targets[batch]).square().sum(dim=2)
         return (squares + HUBER_WIDTH**2).sqrt().mean(dim=1).sum()

@@ -2,30 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from rich.console import Console
 from rich.progress import Progress
 
-from nmoe_planner.arrays import Array, whole_number
+from nmoe_planner.arrays import whole_number
 from nmoe_planner.datasets import Dataset
 from nmoe_planner.datasets.tightening import tighten
 from nmoe_planner.networks import Lookup, Model
-from nmoe_planner.networks.coding import Domain, encode
 from nmoe_planner.networks.model import Network
 from nmoe_planner.ocp.fingerprint import take_fingerprint
-from nmoe_planner.ocp.frames import line_clearance
-from nmoe_planner.ocp.scales import measure_scales
 from nmoe_planner.planning.engine import Engine
-from nmoe_planner.training.clustering import cluster, principal_coordinates
 from nmoe_planner.training.experts import Shape, fit_mixture
+from nmoe_planner.training.samples import MIN_SAMPLES, Samples
+from nmoe_planner.training.stream import Stream
 from nmoe_planner.training.transformer import PAPER, TransformerSettings, fit_transformer
 from nmoe_planner.training.validation import Validation, validate
 
-MIN_SAMPLES = 20
-HELD_OUT, MAX_HELD_OUT = 0.1, 2000
-MEASURED_SAMPLES = 20_000  # enough for the scales
-WINDING_WEIGHT = 100.0  # far above any other coordinate, so that no cluster mixes windings if it can be helped
 EXPERT_COUNTS = (1, 3, 6, 12, 24)
 SAMPLES_PER_EXPERT = 60  # at least, on average, for a count to be tried
 TRIAL_SHARE, MAX_TRIAL_STEPS = 0.25, 2500  # of the steps, spent on each count that is tried
@@ -44,6 +39,7 @@ def train(
     components: int | None = None,
     margin: float = 0.0,
     steps: int | None = None,
+    window: int | None = None,
     seed: int = 0,
     progress: bool = True,
 ) -> Model:
@@ -54,34 +50,35 @@ def train(
     `experts` clusters. A mixture's networks have two hidden layers of `width` units, and each expert predicts
     `components` principal components. With a `margin`, solutions are learned that share of each constraint's size
     inside it, so that predictions pass the certificate unrefined. `steps` defaults to a number that grows with
-    the dataset.
+    the dataset. Samples are streamed, `window` at a time; by default, as many as have 250 MB of solutions.
     """
     if not isinstance(dataset, Dataset):
         raise ValueError(f"dataset must be a Dataset, from generate or Dataset.load, not {dataset!r:.80}")
     if len(dataset.solved) < MIN_SAMPLES:
         raise ValueError(f"the dataset has {len(dataset.solved)} solved samples, but training needs {MIN_SAMPLES}")
     design = _design(predictor, width, components)
-    experts = experts if design else 1
+    if not design:
+        experts, window = 1, len(dataset)  # the table is the samples themselves
     usual_steps = int(np.clip(100 * len(dataset.solved) ** 0.5, 1000, 30_000))
     steps = whole_number("steps", usual_steps if steps is None else steps, 200, 10**8)
-    trainer = _Trainer(tighten(dataset, margin), design, whole_number("seed", seed, 0, 2**32 - 1))
+    trainer = _Trainer(tighten(dataset, margin), design, whole_number("seed", seed, 0, 2**32 - 1), window)
+    clustered = len(trainer.samples.features)
     if experts is None:
-        counts = [count for count in EXPERT_COUNTS if count == 1 or count * SAMPLES_PER_EXPERT <= trainer.samples]
+        counts = [count for count in EXPERT_COUNTS if count == 1 or count * SAMPLES_PER_EXPERT <= clustered]
     else:
-        counts = [whole_number("experts", experts, 1, min(trainer.samples, 256))]
+        counts = [whole_number("experts", experts, 1, min(clustered, 256))]
     trial_steps = int(np.clip(TRIAL_SHARE * steps, 200, MAX_TRIAL_STEPS)) if len(counts) > 1 else 0
 
     with Progress(console=Console(stderr=True), disable=not progress) as bar:
         task = bar.add_task("training", total=1.5 * (steps + trial_steps * len(counts)))
-        trials = {
-            count: trainer.fit(count, trial_steps, lambda: bar.advance(task))[1] for count in counts if trial_steps
-        }
+        tick = partial(bar.advance, task)
+        trials = {count: trainer.fit(count, trial_steps, tick, trial=True)[1] for count in counts if trial_steps}
         chosen = counts[0]
         for count, trial in trials.items():
             chosen = count if trial.price < WORTH_MORE_EXPERTS * trials[chosen].price else chosen
-        model, validation = trainer.fit(chosen, steps, lambda: bar.advance(task))
+        model, validation = trainer.fit(chosen, steps, tick)
         bar.update(task, description="trained", completed=bar.tasks[0].total)
-    record = {"samples": trainer.samples, "steps": steps, "seed": seed, "validation": validation._asdict()}
+    record = {"samples": trainer.samples.count, "steps": steps, "seed": seed, "validation": validation._asdict()}
     record |= {"margin": float(margin)} if margin else {}
     return replace(model, training={**record, "trials": {str(n): trial._asdict() for n, trial in trials.items()}})
 
@@ -104,44 +101,22 @@ def _design(predictor: str | TransformerSettings, width: int | None, components:
 class _Trainer:
     """A dataset, split and encoded once for all the fits."""
 
-    def __init__(self, dataset: Dataset, design: Design, seed: int) -> None:
-        formulation, grid = dataset.problem.formulation, dataset.grid
-        shuffled = np.random.default_rng(seed).permutation(dataset.solved)
-        self._held, fitted = np.split(shuffled, [min(int(HELD_OUT * len(shuffled)), MAX_HELD_OUT)])
-        self._dataset, self._design, self._seed, self.samples = dataset, design, seed, len(fitted)
-        requests = dataset.requests[shuffled]
-        self._domain = Domain(requests.min(axis=0), requests.max(axis=0), _reach(dataset, requests))
-        some = dataset.solutions[shuffled[:MEASURED_SAMPLES]].astype(float)
-        self._scales = measure_scales(formulation, dataset.scales, *grid.unpack(some))
-        self._features = self._domain.features(requests[len(self._held) :])
-        self._outputs = encode(dataset.solutions[fitted], grid, self._scales)
-        wraps = [index for index, state in enumerate(formulation.states) if state.wraps]
-        layout, ends = formulation.request, grid.unpack(dataset.solutions)[1][fitted, -1]
-        goals, wanted = (requests[len(self._held) :, layout[part]] for part in ("goal", "wanted"))
-        windings = np.round((ends - goals) * wanted / (2 * np.pi))[:, wraps]
-        self._coordinates = np.hstack([principal_coordinates(self._outputs), WINDING_WEIGHT * windings])
-        self._engine = Engine(formulation, grid.knots)
+    def __init__(self, dataset: Dataset, design: Design, seed: int, window: int | None) -> None:
+        self._dataset, self._design, self._seed, self.samples = dataset, design, seed, Samples(dataset, seed, window)
+        self._engine = Engine(dataset.problem.formulation, dataset.grid.knots)
 
-    def fit(self, experts: int, steps: int, tick: Callable[[], None]) -> tuple[Model, Validation]:
-        dataset, network = self._dataset, self._network(experts, steps, tick)
-        fingerprint = take_fingerprint(dataset.problem.formulation, self._scales)
-        model = Model(network, fingerprint, dataset.grid.knots, self._scales, self._domain)
-        return model, validate(model, self._engine, dataset.requests[self._held], dataset.costs[self._held])
+    def fit(self, experts: int, steps: int, tick: Callable[[], None], trial: bool = False) -> tuple[Model, Validation]:
+        """A `trial` is too brief to need more than the first window."""
+        dataset, samples, network = self._dataset, self.samples, self._network(experts, steps, tick, trial)
+        fingerprint = take_fingerprint(dataset.problem.formulation, samples.scales)
+        model = Model(network, fingerprint, dataset.grid.knots, samples.scales, samples.domain)
+        return model, validate(model, self._engine, dataset.requests[samples.held], dataset.costs[samples.held])
 
-    def _network(self, experts: int, steps: int, tick: Callable[[], None]) -> Network:
+    def _network(self, experts: int, steps: int, tick: Callable[[], None], trial: bool) -> Network:
         if self._design is None:
-            return Lookup(self._features.astype(np.float32), self._outputs)
-        samples = self._features, self._outputs, cluster(self._coordinates, experts, self._seed)
+            return Lookup(self.samples.features.astype(np.float32), self.samples.outputs)
+        stream = self.samples.stream(experts)
+        stream = Stream(stream.first) if trial else stream
         if isinstance(self._design, Shape):
-            return fit_mixture(*samples, self._design, steps, self._seed, tick)
-        return fit_transformer(self._design, self._dataset.grid, *samples, steps, self._seed, tick)
-
-
-def _reach(dataset: Dataset, requests: Array) -> float:
-    """How far from the straight line the obstacles of a dataset get; at least as far as touching it."""
-    formulation, reach = dataset.problem.formulation, 0.0
-    sample = requests[:MEASURED_SAMPLES].T
-    for slot in np.split(sample[formulation.request["obstacles"]], formulation.slots) if formulation.slots else ():
-        distances = line_clearance(formulation)(sample, slot).full()
-        reach = float(distances.max(where=np.isfinite(distances), initial=reach))
-    return reach
+            return fit_mixture(stream, self._design, steps, self._seed, tick)
+        return fit_transformer(self._design, self._dataset.grid, stream, steps, self._seed, tick)

@@ -14,7 +14,7 @@ import torch
 from torch.nn import functional
 
 from nmoe_planner.arrays import Array
-from nmoe_planner.training.clustering import LEAST_DEVIATION, cluster, principal_coordinates
+from nmoe_planner.training.clustering import LEAST_DEVIATION, cluster, principal_projection
 from nmoe_planner.training.experts import GATE_BATCH
 from nmoe_planner.training.fitting import Perceptrons, descend, group_batches, tensor
 
@@ -113,7 +113,7 @@ class Contest:
         return self._separate(self.labels(experts), shared_widths(self._widths, experts))
 
     def labels(self, experts: int) -> Array:
-        return cluster(self._coordinates, experts, self._seed)
+        return cluster(self._coordinates, experts, self._seed)[0]
 
     def joint(self, experts: int, regressors_loss: Loss) -> Rival:
         """The regressors descend their own loss, and the classifier that of the blend, on the same batches."""
@@ -150,7 +150,7 @@ class Contest:
 
     @cached_property
     def _coordinates(self) -> Array:
-        return principal_coordinates(self._raw_outputs)
+        return self._raw_outputs @ principal_projection(self._raw_outputs)
 
     def _separate(self, labels: Array, widths: Sequence[int]) -> Rival:
         generator, counts = torch.Generator().manual_seed(self._seed), np.bincount(labels).tolist()

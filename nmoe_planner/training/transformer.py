@@ -14,6 +14,7 @@ from nmoe_planner.networks import Transformer
 from nmoe_planner.solvers.grid import Grid
 from nmoe_planner.training.experts import LEAST_INPUT_DEVIATION, fit_gate
 from nmoe_planner.training.fitting import ACTIVATIONS, descend, device, tensor
+from nmoe_planner.training.stream import Stream, Window
 
 MAX_TOKENS = 64  # the graph is unrolled, and grows with their square
 HEADROOM = 0.15  # of an output's range, at each end: the sigmoid's flat tails lie outside the data
@@ -169,29 +170,27 @@ def torch_predictor(network: Transformer) -> Callable[[int, Array], Array]:
 
 
 def fit_transformer(
-    settings: TransformerSettings,
-    grid: Grid,
-    features: Array,
-    outputs: Array,
-    labels: Array,
-    steps: int,
-    seed: int,
-    tick: Callable[[], None],
+    settings: TransformerSettings, grid: Grid, stream: Stream, steps: int, seed: int, tick: Callable[[], None]
 ) -> Transformer:
     """Teacher forcing: every token is predicted at once, each from the true ones before it."""
-    generator = torch.Generator().manual_seed(seed)
+    generator, (features, outputs, labels) = torch.Generator().manual_seed(seed), stream.first
     gate_steps = min(steps // 2, MAX_GATE_STEPS) if labels.any() else 100
-    gate = fit_gate(features, labels, GATE_WIDTHS, "silu", gate_steps, generator, tick)
+    gate = fit_gate(stream, GATE_WIDTHS, "silu", gate_steps, generator, tick)
     sources = np.arange(features.shape[1]).reshape((-1, 1) if settings.split_features else (1, -1))
     targets = token_table(grid, settings.tokens)
     mean, deviation = features.mean(axis=0), np.maximum(features.std(axis=0), LEAST_INPUT_DEVIATION)
     span = np.maximum(np.ptp(outputs, axis=0), LEAST_SPAN) * (1 + 2 * HEADROOM)
     low = (outputs.min(axis=0) + outputs.max(axis=0) - span) / 2
-    source, clusters = tensor(((features - mean) / deviation)[:, sources]), tensor(labels).long()
-    tokens = tensor(((outputs - low) / span)[:, targets])
+
+    def as_tokens(window: Window) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        source, tokens = ((window.features - mean) / deviation)[:, sources], ((window.outputs - low) / span)[:, targets]
+        return tensor(window.labels).long(), tensor(source), tensor(tokens)
+
+    windows = stream.each_step(steps, as_tokens)
 
     def loss() -> torch.Tensor:
-        batch = torch.randint(len(labels), (settings.batch,), generator=generator)
+        clusters, source, tokens = next(windows)
+        batch = torch.randint(len(tokens), (settings.batch,), generator=generator)
         true = tokens[batch]
         taught = true[:, :-1] + settings.noise * torch.randn_like(true[:, :-1])
         squares = (module(clusters[batch], source[batch], taught) - true).square().mean(dim=(1, 2))

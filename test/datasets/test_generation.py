@@ -1,3 +1,6 @@
+import errno
+import multiprocessing
+import os
 import shutil
 import signal
 import subprocess
@@ -8,6 +11,8 @@ import numpy as np
 import pytest
 
 from nmoe_planner import Dataset, Problem, generate
+from nmoe_planner.datasets import mapped, rounds
+from nmoe_planner.datasets.store import Store
 
 FORMAT_1 = Path(__file__).parents[1] / "format1"
 SLIDER = f"{FORMAT_1}/slider.py:slider"
@@ -62,8 +67,41 @@ def test_the_folder_holds_what_was_returned(whole, folder):
     assert_same(Dataset.load(folder), whole)
 
 
-def test_two_workers_give_the_same_dataset_as_one(whole):
-    assert_same(generate("pendulum", SAMPLES, workers=2, progress=False), whole)
+def test_two_workers_one_of_them_killed_resume_to_the_same_dataset_as_one(whole, tmp_path, monkeypatch):
+    write, others = Store.write, set(multiprocessing.active_children())
+
+    def write_and_kill(store, name, shard):
+        write(store, name, shard)
+        if len(files(tmp_path)) == 20:
+            os.kill((set(multiprocessing.active_children()) - others).pop().pid, signal.SIGKILL)
+
+    monkeypatch.setattr(Store, "write", write_and_kill)
+    with pytest.raises(ChildProcessError, match="worker was killed"):
+        generate("pendulum", SAMPLES, out=tmp_path, workers=2, progress=False)
+    kept = files(tmp_path)
+    assert_same(generate("pendulum", SAMPLES, out=tmp_path, workers=2, progress=False), whole)
+    assert {name for name, _ in kept.items() - files(tmp_path).items()} == {"manifest.json"}
+
+
+def test_a_full_disk_is_named_and_the_run_resumes_in_smaller_pieces_and_mapped_arrays(
+    whole, folder, tmp_path, monkeypatch
+):
+    def fill_up(_):
+        if len(files(tmp_path)) == 40:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    shutil.copy(folder / "manifest.json", tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=f"No space.*{tmp_path}"):
+        patch.setattr(os, "fsync", fill_up)
+        generate("pendulum", SAMPLES, out=tmp_path, **QUIET)
+    kept = files(tmp_path)
+    monkeypatch.setattr(rounds, "PIECES_PER_WORKER", 100)  # as on a large cluster
+    monkeypatch.setattr(mapped, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(mapped, "CHUNK_ROWS", 50)
+    assert_same(generate("pendulum", SAMPLES, out=tmp_path, **QUIET), whole)
+    assert_same(Dataset.load(tmp_path), whole)
+    assert {name for name, _ in kept.items() - files(tmp_path).items()} == {"manifest.json"}
+    assert {path.name for path in tmp_path.iterdir()} == files(folder).keys()
 
 
 @pytest.mark.parametrize(("number", "written"), [(signal.SIGKILL, 60), (signal.SIGINT, 10)], ids=["kill", "interrupt"])
@@ -142,7 +180,17 @@ def test_a_start_at_the_goal_is_solved_if_the_time_is_fixed():
 
 
 @pytest.mark.parametrize(
-    "bad", [{"samples": 0}, {"samples": 10**9}, {"samples": 2.5}, {"seed": -1}, {"workers": 0}, {"base": "a folder"}]
+    "bad",
+    [
+        {"samples": 0},
+        {"samples": 10**9},
+        {"samples": 2.5},
+        {"seed": -1},
+        {"workers": 0},
+        {"base": "a folder"},
+        {"scheduler": "", "workers": None},
+        {"scheduler": "127.0.0.1:1", "workers": 2},
+    ],
 )
 def test_a_bad_argument_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):

@@ -7,6 +7,7 @@ import torch
 from nmoe_planner import Model, Planner, Problem, fit_exact, generate, problems, train
 from nmoe_planner.networks import Lookup
 from nmoe_planner.solvers.grid import Grid
+from nmoe_planner.training.stream import Stream, Window
 from nmoe_planner.training.transformer import PAPER, TransformerSettings, fit_transformer, token_table, torch_predictor
 
 SMALL = TransformerSettings(width=16, heads=2, layers=1, feed_forward=32, tokens=2, batch=64, rate=1e-2)
@@ -25,7 +26,7 @@ GRID = Grid(sled().formulation, 5)
 
 
 def fitted(settings, features, outputs, labels, steps):
-    return fit_transformer(settings, GRID, features, outputs, labels, steps, 0, lambda: None)
+    return fit_transformer(settings, GRID, Stream(Window(features, outputs, labels)), steps, 0, lambda: None)
 
 
 @pytest.mark.parametrize("settings", [TransformerSettings(tokens=3), PAPER], ids=["default", "paper"])
