@@ -1,5 +1,6 @@
 """Compiling functions into a shared library, cached per user by content."""
 
+import atexit
 import hashlib
 import inspect
 import logging
@@ -49,12 +50,32 @@ def compile_functions(functions: Sequence[ca.Function]) -> dict[str, ca.Function
         generator.add(function)
     source = generator.dump()
     digest = hashlib.sha256(f"{_target(compiler)}{FLAGS}{_TUNING}{source}".encode()).hexdigest()[:32]
-    library = cache_folder() / f"{digest}.so"
-    if not library.exists() or not library.stat().st_size:
+    name = f"{digest}.so"
+    library = cache_folder() / name
+    if not _holds(library):
+        library = _writable(cache_folder()) / name
+    if not _holds(library):
         log.info("compiling %s, once", functions[0].name())
         write_atomically(library, _build(compiler, tuning.tune(source, functions)))
     importer = ca.Importer(str(library), "dll")
     return {function.name(): ca.external(function.name(), importer) for function in functions}
+
+
+def _holds(library: Path) -> bool:
+    return os.access(library, os.R_OK) and library.stat().st_size > 0
+
+
+@cache
+def _writable(folder: Path) -> Path:
+    """The folder, or else a private one that lasts as long as this process, as with a read-only home."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        log.warning("cannot write in %s (%s), so each start compiles again: set NMOE_CACHE", folder, error.strerror)
+        folder = Path(tempfile.mkdtemp(prefix="nmoe-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 @cache

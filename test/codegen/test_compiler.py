@@ -59,6 +59,13 @@ def test_without_a_compiler_the_function_still_runs_and_a_warning_says_why(monke
     assert not cache.exists()
 
 
+def test_with_a_cache_that_cannot_be_written_it_still_compiles_and_a_warning_says_what_to_set(cache, caplog):
+    cache.write_text("a file, in which not even root can make another")
+    wave = compiled_wave()
+    assert wave.class_name() == "External" and float(wave(np.pi / 2)[0]) == 2
+    assert "NMOE_CACHE" in caplog.text
+
+
 def test_a_failing_compiler_is_reported_and_caches_nothing(monkeypatch, cache):
     monkeypatch.setenv("CC", "false")
     with pytest.raises(RuntimeError, match="CC"):
