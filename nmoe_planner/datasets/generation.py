@@ -12,12 +12,12 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from nmoe_planner import catalog
 from nmoe_planner.arrays import whole_number
+from nmoe_planner.datasets.calibration import PILOTS, calibrate
 from nmoe_planner.datasets.dataset import Dataset
 from nmoe_planner.datasets.rounds import Rounds
 from nmoe_planner.datasets.sampling import GivenRequests, RequestSource, Source
-from nmoe_planner.datasets.solving import PILOTS, calibrate
 from nmoe_planner.datasets.store import Store
-from nmoe_planner.datasets.workers import open_workers
+from nmoe_planner.datasets.workers import Workers, open_workers
 from nmoe_planner.ocp import Problem
 from nmoe_planner.ocp.fingerprint import check_fingerprint, take_fingerprint
 
@@ -59,7 +59,7 @@ def generate(
     bar = Progress(*columns, console=Console(stderr=True), disable=not progress)
     with open_workers(workers, scheduler) as solvers, bar:
         task = bar.add_task("calibrating", total=samples)
-        manifest = _manifest(problem, samples, seed, source, base, store)
+        manifest = _manifest(problem, samples, seed, source, base, store, solvers)
         dataset = Dataset.unsolved(problem, manifest, store.folder if store else None)
         run = Rounds(dataset, store, solvers, partial(bar.update, task))
         done = run.adopt(base) if base else 0
@@ -76,7 +76,13 @@ def generate(
 
 
 def _manifest(
-    problem: Problem, samples: int, seed: int, source: Source, base: Dataset | None, store: Store | None
+    problem: Problem,
+    samples: int,
+    seed: int,
+    source: Source,
+    base: Dataset | None,
+    store: Store | None,
+    workers: Workers,
 ) -> dict[str, Any]:
     """The folder's manifest if it is of this very run, or else a new one."""
     formulation, pilots = problem.formulation, source.draw(0, PILOTS)
@@ -94,7 +100,7 @@ def _manifest(
             cause = " and ".join(differing) or "ranges, sampler or aims"
             raise ValueError(f"{store.folder} holds a run with other {cause}: repeat those, or choose a new folder")
         return manifest
-    knots, scales = (base.grid.knots, base.scales) if base else calibrate(formulation, pilots)
+    knots, scales = (base.grid.knots, base.scales) if base else calibrate(formulation, pilots, workers)
     manifest = {**run, "knots": knots, "scales": scales.stored(), "first requests": pilots[:2].tolist()}
     manifest["fingerprint"] = take_fingerprint(formulation, scales)
     if store:

@@ -30,6 +30,10 @@ class Neighbours:
         sketches /= dataset.scales.spread[: states.shape[2]].astype(np.float32)
         self._sketches = sketches.reshape(len(dataset), -1)
 
+    @property
+    def nbytes(self) -> int:
+        return sum(each.nbytes for each in (self.numbers, self._tree.data, self._tree.indices, self._sketches))
+
     def starts(self, requests: Array, own: Array | None = None, eligible: Array | None = None) -> Array:
         """For each request, the numbers of its nearest neighbours with distinct solutions, padded with -1.
 

@@ -11,7 +11,7 @@ from nmoe_planner.datasets.dataset import Dataset
 from nmoe_planner.datasets.mapped import chunks
 from nmoe_planner.datasets.neighbours import Neighbours
 from nmoe_planner.datasets.sampling import Source
-from nmoe_planner.datasets.solving import Batch, pack_setting, solve_batch
+from nmoe_planner.datasets.solving import Batch, pack_setting, prepared, solve_batch
 from nmoe_planner.datasets.store import Shard, Store
 from nmoe_planner.datasets.workers import Workers
 
@@ -28,6 +28,7 @@ class Rounds:
     def __init__(self, dataset: Dataset, store: Store | None, workers: Workers, report: Callable[..., None]) -> None:
         self._dataset, self._store, self._workers, self._report = dataset, store, workers, report
         self._setting = pack_setting(dataset.problem.formulation, dataset.grid.knots, dataset.scales)
+        prepared(self._setting)  # compiled here once, rather than by every worker that shares the cache
         self._steps, self._fresh = 0, np.zeros(len(dataset), bool)  # solved or improved since the last repair
         self.shards: list[str] = []
 

@@ -10,8 +10,7 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.datasets.store import Shard
 from nmoe_planner.ocp import Formulation
-from nmoe_planner.ocp.balancing import estimate_scales
-from nmoe_planner.ocp.scales import Scales, measure_scales
+from nmoe_planner.ocp.scales import Scales
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.engine import Engine
 from nmoe_planner.planning.screening import rest_is_best
@@ -22,10 +21,8 @@ NEARBY = Effort(iterations=40, mu=1e-5, tolerance=1e-5)  # from a neighbour's so
 SEED_RESTARTS, RESCUE_RESTARTS = 32, 6
 LENIENCE = 8  # times the certificate's allowances: past that, a solution lives off the grid's error
 IMPROVEMENT = 1e-3  # relative: a cost must fall by this to replace a sample's solution
-PILOTS, MIN_PILOTS = 24, 4
-GRID_COVER = 0.9  # the share of the pilots that the dataset's grid must be fine enough for
 
-_ALONE = threading.Lock()  # a cluster's worker may have several threads, and CasADi's objects bear only one
+ALONE = threading.Lock()  # a cluster's worker may have several threads, and CasADi's objects bear only one
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ def prepared(setting: bytes) -> tuple[Engine, Scales, Array, bool]:
 
 def solve_batch(setting: bytes, batch: Batch) -> Shard:
     """Every new sample, solved or not; or, in a repair pass, those that improved. No sample affects another."""
-    with _ALONE:
+    with ALONE:
         return _solve(batch, *prepared(setting))
 
 
@@ -80,27 +77,3 @@ def _solve(batch: Batch, engine: Engine, scales: Scales, sizes: Array, rests: bo
                 break
     kept = np.arange(count) if batch.costs is None else np.flatnonzero(np.isfinite(costs))
     return Shard(batch.numbers[kept], batch.requests[kept], solutions[kept], costs[kept])
-
-
-def calibrate(formulation: Formulation, requests: Array) -> tuple[int, Scales]:
-    """The number of knots and the scales for a dataset, from pilot solutions of some of its requests."""
-    engine, estimate = Engine(formulation, formulation.knots), estimate_scales(formulation)
-    sizes, searches = size_vector(formulation, estimate), []
-    for tried, request in enumerate(requests, start=1):
-        search = Search(engine, request, estimate, sizes)
-        if engine.screen(request, sizes)[0]:
-            search.calibrate()
-        if search.optima():
-            searches.append(search)
-        elif tried >= MIN_PILOTS and not searches and (closest := search.closest()) and closest.certificate:
-            causes = "; ".join(map(str, closest.certificate.failures[:1]))
-            raise ValueError(f"none of the first {tried} requests of {formulation.name} has a solution: {causes}")
-    if not searches:
-        raise ValueError(f"the ends of {formulation.name}'s requests break its constraints: check its ranges")
-    solutions = np.array([search.optima()[0].solution for search in searches])
-    scales = measure_scales(formulation, estimate, *engine.grid.unpack(solutions))
-    needed = []
-    for search in searches:
-        search.sizes = size_vector(formulation, scales)
-        needed.append(search.settled(best).grid.knots if (best := search.best()) else formulation.knots)
-    return int(np.quantile(needed, GRID_COVER, method="higher")), scales

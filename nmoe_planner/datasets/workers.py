@@ -48,6 +48,15 @@ class Workers(NamedTuple):
             for future in sorted(wait(running, return_when=FIRST_COMPLETED).done, key=_failed):
                 yield running.pop(future), future.result()
 
+    def in_order(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        early: dict[int, Result] = {}
+        due = 0
+        for number, result in self.as_finished(enumerate(jobs)):
+            early[number] = result
+            while due in early:
+                yield early.pop(due)
+                due += 1
+
 
 def _failed(future: Future[Result]) -> bool:
     return future.cancelled() or future.exception() is not None
