@@ -54,7 +54,7 @@ def run(problem, samples, **solvers):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("problem", nargs="?", default="vehicle")
-    parser.add_argument("--samples", type=int, default=60_000)
+    parser.add_argument("--samples", type=int, default=120_000)
     parser.add_argument("--scheduler", help="a Dask cluster to compare too")
     options = parser.parse_args()
     nmoe.generate(options.problem, 1, workers=1, progress=False)  # fills the compile cache

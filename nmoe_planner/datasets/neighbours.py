@@ -16,8 +16,8 @@ DISTINCT = 0.6  # of a state's scale: solutions that differ by less everywhere l
 class Neighbours:
     """A snapshot of the solved samples, so that what is solved meanwhile changes no choice."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.numbers = dataset.solved
+    def __init__(self, dataset: Dataset, threads: int = 1) -> None:
+        self.numbers, self._threads = dataset.solved, threads
         spread = _deviations(dataset.requests, self.numbers)
         self._columns = np.flatnonzero(spread > 1e-9 * spread.max()) if spread.any() else np.array([0])
         self._gain = 1 / np.where(spread > 0, spread, 1)[self._columns]
@@ -42,19 +42,17 @@ class Neighbours:
         count = min(NEIGHBOURS, len(self.numbers))
         if not count:
             return np.full((len(requests), 0), -1)
-        near = self.numbers[self._tree.query(requests[:, self._columns] * self._gain, k=range(1, count + 1))[1]]
-        sketches, rows = self._sketches[near], np.arange(len(requests))
+        points = requests[:, self._columns] * self._gain
+        near = self.numbers[self._tree.query(points, k=range(1, count + 1), workers=self._threads)[1]]
         usable = np.ones(near.shape, bool) if eligible is None else eligible[near]
-
-        def unlike(numbers: Array) -> Array:
-            return (np.abs(sketches - self._sketches[numbers][:, None]).max(axis=2) > DISTINCT) | (numbers < 0)[:, None]
-
-        taken = []
-        usable &= True if own is None else unlike(own)
-        for _ in range(MAX_STARTS):
-            taken.append(np.where(usable.any(axis=1), near[rows, usable.argmax(axis=1)], -1))
-            usable &= unlike(taken[-1])
-        return np.column_stack(taken)
+        taken = np.full((len(requests), MAX_STARTS), -1)
+        last = taken[:, 0] if own is None else own
+        for start in taken.T:
+            rows, places = np.nonzero(usable & (last >= 0)[:, None])
+            gaps = np.abs(self._sketches[near[rows, places]] - self._sketches[last[rows]])
+            usable[rows, places] = (gaps > DISTINCT).any(axis=1)
+            start[:] = last = np.where(usable.any(axis=1), near[np.arange(len(near)), usable.argmax(axis=1)], -1)
+        return taken
 
 
 def _deviations(requests: Array, numbers: Array) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil
 
+import loky
 import numpy as np
 
 from nmoe_planner.arrays import Array
@@ -41,7 +42,7 @@ class Rounds:
         return len(base)
 
     def extend(self, source: Source, begin: int, end: int) -> None:
-        neighbours = Neighbours(self._dataset)
+        neighbours = self._neighbours()
 
         def work(numbers: Array) -> Work:
             requests = source.draw(int(numbers[0]), len(numbers))
@@ -57,7 +58,7 @@ class Rounds:
         dataset, fresh = self._dataset, self._fresh
         if not fresh.any():
             return
-        neighbours, self._fresh = Neighbours(dataset), np.zeros_like(fresh)
+        neighbours, self._fresh = self._neighbours(), np.zeros_like(fresh)
 
         def work(numbers: Array) -> Work:
             own = np.where(np.isfinite(dataset.costs[numbers]), numbers, -1)
@@ -69,6 +70,10 @@ class Rounds:
         # The few improvements wait for the pass to end, since its batches start from the solutions that they replace.
         for shard in list(self._step(0, end, work)):
             self._absorb(shard)
+
+    def _neighbours(self) -> Neighbours:
+        # A late pass of repair is nearly all looking up, which would leave this machine's other cores idle.
+        return Neighbours(self._dataset, threads=min(self._workers.count(), loky.cpu_count()))
 
     def _absorb(self, shard: Shard) -> None:
         self._dataset.absorb(shard)
