@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from nmoe_planner.catalog import POLICIES
+from nmoe_planner.ros.parameter_files import check_file
 from nmoe_planner.ros.settings import ControllerSettings
 
 RVIZ_START_UP = 5.0  # seconds that the simulator's first goal waits, so that the motion is seen from its beginning
@@ -47,8 +48,8 @@ def processes(config: Path, arguments: Mapping[str, str], simulate: bool) -> lis
     rviz, clock = _switch(arguments, "rviz"), {"use_sim_time": _switch(arguments, "use_sim_time")}
     namespace = arguments["namespace"] or None
     own_file = [arguments["params_file"]] if arguments["params_file"] else []
-    if own_file and not Path(own_file[0]).is_file():
-        raise ValueError(f"params_file {own_file[0]} does not exist")
+    if own_file:
+        check_file(Path(own_file[0]), sorted(path.stem for path in config.glob("*.yaml")), namespace or "")
 
     def node(name: str, **values: Any) -> Process:
         given = {

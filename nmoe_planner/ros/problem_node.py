@@ -1,6 +1,7 @@
 """What the three nodes share: parameters, the clock, dropping bad messages, and diagnostics."""
 
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf
@@ -20,6 +21,7 @@ from std_msgs.msg import Header
 from nmoe_planner.arrays import finite_array
 from nmoe_planner.catalog import load_problem
 from nmoe_planner.ros.conversions import read_time, write_time
+from nmoe_planner.ros.parameter_files import unused_keys
 from nmoe_planner.ros.settings import Settings
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -133,10 +135,16 @@ class ProblemNode(Node, Generic[S]):
 
 def run(make: Callable[[], Node]) -> int:
     """Spin a node until it is interrupted. A mistake in its parameters ends it with one line that says so."""
-    rclpy.init()
+    try:
+        rclpy.init()
+    except RuntimeError as error:  # a parameter file that ROS cannot read
+        print(f"nmoe_planner: {error}", file=sys.stderr)
+        return 1
     with suppress(KeyboardInterrupt, ExternalShutdownException):
         try:
             node = make()
+            if unused := unused_keys(node._parameter_overrides, node.get_parameters_by_prefix("")):
+                node.get_logger().warning(f"these are no parameters of this node, and do nothing: {', '.join(unused)}")
         except (ValueError, OSError) as error:
             get_logger("nmoe_planner").fatal(str(error))
             return 1
