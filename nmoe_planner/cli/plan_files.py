@@ -8,7 +8,7 @@ import numpy as np
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.evaluation.cases import Columns
-from nmoe_planner.evaluation.spreadsheet import format_table
+from nmoe_planner.evaluation.spreadsheet import format_table, unclaimed
 from nmoe_planner.ocp import Formulation
 from nmoe_planner.planning import Plan
 from nmoe_planner.trajectory import Trajectory
@@ -49,4 +49,5 @@ def plans_as_csv(formulation: Formulation, requests: Requests, plans: Sequence[P
             else:
                 yield [number, plan.status.value, *[None] * (2 + len(names))]
 
-    return format_table(("request", "status", "cost", "time", *names), rows())
+    own = [unclaimed(column, names) for column in ("request", "status", "cost", "time")]
+    return format_table((*own, *names), rows())

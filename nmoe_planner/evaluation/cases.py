@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from nmoe_planner.arrays import whole_number
-from nmoe_planner.evaluation.spreadsheet import MAX_ROWS, format_table, read_table
+from nmoe_planner.evaluation.spreadsheet import MAX_ROWS, format_table, read_table, unclaimed
 from nmoe_planner.files import write_atomically
 from nmoe_planner.ocp import Formulation, Obstacles, Problem
 from nmoe_planner.ocp.requests import RequestReader, draw_requests
 
-BEST_COST = "best_cost"
 MAX_OBSTACLES = 100  # in a row of a file
 
 
@@ -38,7 +37,7 @@ def read_cases(path: str | Path, problem: Problem) -> list[Case]:
     cases = []
     for line, values in rows:
         try:
-            cases.append(Case(columns.request(values, present), values.get(BEST_COST)))
+            cases.append(Case(columns.request(values, present), values.get(columns.best_cost)))
         except ValueError as error:
             raise ValueError(f"{path}: line {line}: {error}") from None
     return cases
@@ -49,7 +48,7 @@ def write_cases(path: str | Path, problem: Problem, cases: Sequence[Case]) -> No
     columns = Columns(problem.formulation)
     rows = [columns.values(case.request) for case in cases]
     for row, case in zip(rows, cases, strict=True):
-        row |= {} if case.best_cost is None else {BEST_COST: float(case.best_cost)}
+        row |= {} if case.best_cost is None else {columns.best_cost: float(case.best_cost)}
     used = set().union(*rows) or set(problem.formulation.state_names)
     if not used <= set(columns.names):
         raise ValueError(f"a file of cases holds at most {MAX_OBSTACLES} obstacles in a row")
@@ -62,17 +61,21 @@ class Columns:
 
     def __init__(self, formulation: Formulation) -> None:
         self._formulation, self._reader = formulation, RequestReader(formulation)
-        self._goals = {f"goal_{name}": name for name in formulation.state_names}
+        self._declared = {*formulation.state_names, *formulation.parameter_names}
+        self.best_cost = unclaimed("best_cost", self._declared)
+        self._goals = {unclaimed(f"goal_{name}", self._declared): name for name in formulation.state_names}
         self._owners = {
             name: number for number in range(MAX_OBSTACLES * bool(formulation.dimension)) for name in self._of(number)
         }
-        names = [*formulation.state_names, *self._goals, *formulation.parameter_names, *self._owners, BEST_COST]
+        names = [*formulation.state_names, *self._goals, *formulation.parameter_names, *self._owners, self.best_cost]
         self.names = list(dict.fromkeys(names))
 
     def _of(self, obstacle: int) -> list[str]:
         """The centre's columns, the radius's, and the velocity's."""
         axes = "xyz"[: self._formulation.dimension]
-        return [f"o{obstacle}_{part}" for part in (*axes, "r", *(f"v{axis}" for axis in axes))]
+        return [
+            unclaimed(f"o{obstacle}_{part}", self._declared) for part in (*axes, "r", *(f"v{axis}" for axis in axes))
+        ]
 
     def request(self, values: Mapping[str, float], present: Sequence[str]) -> dict[str, Any]:
         """`present` are the file's columns, of which `values` lacks those whose cells are empty."""

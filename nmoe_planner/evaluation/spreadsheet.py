@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from math import isfinite
@@ -51,6 +51,11 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> byt
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in (header, *rows))
     return text.getvalue().encode()
+
+
+def unclaimed(column: str, declared: Collection[str]) -> str:
+    """One of our columns' names, with a final underscore where the problem has declared that name itself."""
+    return unclaimed(f"{column}_", declared) if column in declared else column
 
 
 class _Names:

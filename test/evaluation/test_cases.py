@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmoe_planner import Obstacles, Problem, catalog
+from nmoe_planner.cli.plan_files import plans_as_csv
 from nmoe_planner.datasets.sampling import RequestSource
 from nmoe_planner.evaluation import Case, draw_cases, read_cases, spreadsheet, write_cases
 
@@ -99,6 +100,17 @@ def test_goals_parameters_and_moving_obstacles_have_columns(read):
     obstacles = first["obstacles"]
     assert (obstacles.centers.tolist(), obstacles.radii, obstacles.velocities.tolist()) == ([[4, 5]], 6, [[0, 7]])
     assert second == {"start": [1, 2], "parameters": {"gain": 2}}
+
+
+def test_a_state_named_like_another_column_keeps_its_name_and_means_only_itself(read):
+    problem = point("a", "goal_a")
+    assert read("a,goal_a,gain\n1,2,1", problem)[0].request == {"start": [1, 2], "parameters": {"gain": 1}}
+    assert read("a,goal_a,goal_a_,gain\n1,2,3,1", problem)[0].request["goal"] == {"a": 3}
+
+
+def test_a_state_named_cost_does_not_hide_the_plans_cost():
+    header = plans_as_csv(point("cost", "b").formulation, [], [], 2).decode()
+    assert header.startswith("request,status,cost_,time,cost,b,")
 
 
 def test_names_that_differ_only_in_case_stay_apart(read):
