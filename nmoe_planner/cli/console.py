@@ -4,9 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 
-from rich import box
 from rich.console import Console
-from rich.table import Column, Table
 from rich.text import Text
 
 
@@ -21,9 +19,8 @@ def working(message: str) -> AbstractContextManager[object]:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Numbers are shown to five digits. No cell is cut short, even on a narrow terminal."""
-    table = Table(
-        *(Column(Text(heading)) for heading in headings), box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False
-    )
-    for row in rows:
-        table.add_row(*(Text(f"{cell:.5g}" if isinstance(cell, float) else str(cell)) for cell in row))
-    Console(width=10_000).print(table, "")
+    # rich's table takes ten times as long over a row as the planner takes over its request.
+    cells = [headings, *([f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    header, *lines = ("   ".join(map(str.ljust, row, widths)) for row in cells)
+    print("\n".join(line.rstrip() for line in (header, "-" * len(header), *lines)), end="\n\n")

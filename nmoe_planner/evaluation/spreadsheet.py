@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice
 from math import isfinite
 from pathlib import Path
 from typing import NamedTuple
@@ -45,11 +45,13 @@ def read_table(path: str | Path, known: Sequence[str]) -> tuple[list[str], list[
 def format_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """CSV in which None is an empty cell, and no text can run as a spreadsheet's formula."""
 
-    def inert(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
+    def inert(cell: str) -> str:
+        return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
 
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in (header, *rows))
+    csv.writer(text, lineterminator="\n").writerows(
+        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([header], rows)
+    )
     return text.getvalue().encode()
 
 
