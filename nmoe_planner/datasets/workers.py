@@ -13,10 +13,11 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import AbstractContextManager, contextmanager
-from importlib.metadata import version
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import loky
 
@@ -28,10 +29,12 @@ IDLE_SECONDS = 30  # after which a worker leaves, as it must if its parent was k
 CONNECT_SECONDS = 10
 JOBS_PER_WORKER = 2  # under way at once, so that none waits for its next
 SHARED_PACKAGES = ("nmoe_planner", "casadi")  # other releases of these would give other samples
-Key, Result = TypeVar("Key"), TypeVar("Result")
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 
 
-class Workers(NamedTuple):
+@dataclass(frozen=True)
+class Workers:
     executor: Executor
     count: Callable[[], int]  # a cluster's may change
 
@@ -108,7 +111,7 @@ def _cluster(address: str) -> Iterator[Workers]:
             if max(client.nthreads().values(), default=1) > 1:
                 log.warning("each worker solves on one core: start them with --nworkers CORES --nthreads 1")
             for package in SHARED_PACKAGES:
-                _check_releases(package, client.run(version, package, on_error="return"))
+                _check_releases(client, package)
             yield Workers(client.get_executor(pure=False), lambda: max(len(client.nthreads()), 1))
         except distributed.KilledWorker as error:
             raise ChildProcessError("several workers died on one batch, perhaps for lack of memory") from error
@@ -116,8 +119,13 @@ def _cluster(address: str) -> Iterator[Workers]:
             raise ConnectionError(f"the Dask scheduler at {address} stopped, or cancelled the work") from error
 
 
-def _check_releases(package: str, by_worker: dict[str, object]) -> None:
-    for worker, release in by_worker.items():
+def _check_releases(client: Any, package: str) -> None:
+    releases = client.run(version, package, on_error="return")
+    try:  # the scheduler opens each job too
+        releases["the scheduler"] = client.run_on_scheduler(version, package)
+    except PackageNotFoundError:
+        releases["the scheduler"] = None
+    for machine, release in releases.items():
         if release != version(package):
             found = release if isinstance(release, str) else "none"
-            raise ValueError(f"every worker needs {package} {version(package)}, as here, but {worker} has {found}")
+            raise ValueError(f"the whole cluster needs {package} {version(package)}, but {machine} has {found}")

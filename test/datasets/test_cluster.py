@@ -79,6 +79,14 @@ def test_a_users_problem_survives_the_client_a_worker_and_the_scheduler_and_equa
     ]
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
 
+    with monkeypatch.context() as patch:
+        (own.parent / "ours-1.dist-info").mkdir()
+        (own.parent / "ours-1.dist-info" / "METADATA").write_text("Name: ours\nVersion: 1\n")
+        patch.syspath_prepend(own.parent)
+        patch.setattr(workers, "SHARED_PACKAGES", ["ours"])
+        with pytest.raises(ValueError, match=r"needs ours 1, but tcp.* has none"):
+            generate(problem, scheduler=address)
+
     write, victims = Store.write, [doomed]
 
     def write_and_kill(store, name, shard):
