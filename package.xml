@@ -19,7 +19,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- setup.py has the whole list of Python libraries; docs/ros.md says how to install it. -->
+  <!-- setup.py has the whole list of Python libraries; docs/install.md says how to install it. -->
   <exec_depend>casadi-pip</exec_depend>
   <exec_depend>python-control-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
