@@ -96,7 +96,7 @@ def test_colcon_builds_it_among_other_packages(robot):
     robot.pip("uninstall", "--yes", "nmoe_planner")
     # The messages need a ROS installation, and the Makefile builds them.
     paths = "--base-paths src src/nmoe_planner/nmoe_msgs"
-    assert "nmoe_msgs" in robot.shell(f"colcon build {paths} --packages-skip nmoe_msgs; colcon list {paths}")
+    assert "nmoe_msgs" in robot.shell(f"colcon build {paths} --packages-ignore nmoe_msgs; colcon list {paths}")
     shutil.rmtree(robot.folder / "build")
     robot.source.rename(robot.folder / "gone")
     installed = robot.folder / "install" / "nmoe_planner"

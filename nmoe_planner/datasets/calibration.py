@@ -27,7 +27,7 @@ def calibrate(formulation: Formulation, requests: Array, workers: Workers) -> tu
     pilots = workers.in_order(partial(_solve_pilot, setting, request) for request in requests)
     for tried, (request, (scales, sizes, attempts)) in enumerate(zip(requests, pilots, strict=True), start=1):
         search = Search(engine, request, scales, sizes)
-        search.attempts = [Attempt(**fields | {"grid": engine.grid}) for fields in attempts]
+        search.attempts = [Attempt(grid=engine.grid, **fields) for fields in attempts]
         if search.optima():
             searches.append(search)
         elif tried >= MIN_PILOTS and not searches and (closest := search.closest()) and closest.certificate:
@@ -51,4 +51,5 @@ def _solve_pilot(setting: bytes, request: Array) -> tuple[Scales, Array, list[di
         search = Search(engine, request, estimate, sizes)
         if engine.screen(request, sizes)[0]:
             search.calibrate()
-    return search.scales, search.sizes, [vars(attempt) | {"grid": None} for attempt in search.attempts]
+    attempts = [{name: value for name, value in vars(each).items() if name != "grid"} for each in search.attempts]
+    return search.scales, search.sizes, attempts

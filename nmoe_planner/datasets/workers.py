@@ -103,6 +103,14 @@ def _cluster(address: str) -> Iterator[Workers]:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise ConnectionError(f"no Dask scheduler answers at {address}") from error
+    lost = ConnectionError(f"the Dask scheduler at {address} stopped, or cancelled the work")
+
+    def count() -> int:
+        try:
+            return max(len(client.nthreads()), 1)
+        except OSError as error:
+            raise lost from error
+
     with client:
         try:
             if not client.nthreads():
@@ -112,11 +120,11 @@ def _cluster(address: str) -> Iterator[Workers]:
                 log.warning("each worker solves on one core: start them with --nworkers CORES --nthreads 1")
             for package in SHARED_PACKAGES:
                 _check_releases(client, package)
-            yield Workers(client.get_executor(pure=False), lambda: max(len(client.nthreads()), 1))
+            yield Workers(client.get_executor(pure=False), count)
         except distributed.KilledWorker as error:
             raise ChildProcessError("several workers died on one batch, perhaps for lack of memory") from error
         except (CancelledError, distributed.comm.CommClosedError) as error:
-            raise ConnectionError(f"the Dask scheduler at {address} stopped, or cancelled the work") from error
+            raise lost from error
 
 
 def _check_releases(client: Any, package: str) -> None:

@@ -105,8 +105,7 @@ def test_a_users_problem_survives_the_client_a_worker_and_the_scheduler_and_equa
     victims.append(scheduler)
     (out / "000-0000000.safetensors").unlink()
     (out / "002-0000192.safetensors").unlink()
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 2)
-    with pytest.raises(ConnectionError, match=address):
+    with pytest.raises(ConnectionError, match=f"{address} stopped"):
         generate(problem, SAMPLES, out=out, scheduler=address, progress=False)
 
 
