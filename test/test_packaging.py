@@ -15,7 +15,7 @@ from nmoe_planner.cli import main
 from nmoe_planner.codegen import compiler
 
 ROOT = Path(__file__).parents[1]
-COLCON = ("colcon-ros", "colcon-recursive-crawl", "colcon-package-selection")
+COLCON = ("colcon-ros", "colcon-recursive-crawl", "colcon-package-selection", "colcon-package-information")
 # Root ignores permissions until it gives up the capability to.
 AS_USER = ("setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override") if os.geteuid() == 0 else ()
 NEIGHBOUR = {
