@@ -22,6 +22,7 @@ setup(
     package_data={
         f"{NAME}.codegen": ["*.h"],
         f"{NAME}.catalog": ["models/*.safetensors"],
+        f"{NAME}.exporting": ["templates/*"],
         f"{NAME}.report": ["*.html", "*.css", "*.js"],
     },
     data_files=[

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nmoe_planner.control import MPC, EnergyPolicy, Tracker
     from nmoe_planner.datasets import Dataset, fit_exact, generate
     from nmoe_planner.evaluation import evaluate
+    from nmoe_planner.exporting import export
     from nmoe_planner.training import train, train_policy
 
 # These pull in libraries that a planner does not need, so they load when first used.
@@ -26,6 +27,7 @@ _LAZY = {
     "generate": "datasets",
     "train": "training",
     "evaluate": "evaluation",
+    "export": "exporting",
 }
 
 __all__ = [
@@ -44,6 +46,7 @@ __all__ = [
     "Tracker",
     "Trajectory",
     "evaluate",
+    "export",
     "fit_exact",
     "generate",
     "solve",

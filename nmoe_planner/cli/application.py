@@ -11,6 +11,7 @@ from nmoe_planner.cli import reproduce
 from nmoe_planner.cli.demo import demo
 from nmoe_planner.cli.energy import reproduce_energy, shape
 from nmoe_planner.cli.evaluate import evaluate
+from nmoe_planner.cli.export import export
 from nmoe_planner.cli.learn import generate, recipe, train
 from nmoe_planner.cli.plan import compile_ahead, plan
 from nmoe_planner.cli.requests import join_vectors
@@ -25,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, plan, generate, train, shape, evaluate, recipe):
+for command in (demo, plan, generate, train, shape, evaluate, export, recipe):
     app.command()(command)
 app.command("compile")(compile_ahead)
 reproduce.app.command("energy")(reproduce_energy)

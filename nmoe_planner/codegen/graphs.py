@@ -37,9 +37,13 @@ def kernel(name: str, inputs: Sequence[ca.SX], outputs: Sequence[ca.SX]) -> ca.F
 
 def when(condition: ca.MX, function: ca.Function, arguments: Sequence[ca.MX]) -> list[ca.MX]:
     """The function's outputs if the condition holds; else its leading arguments, and it is not run."""
+    return _optional(function).call([condition, *arguments])
+
+
+def _optional(function: ca.Function) -> ca.Function:
     inputs = [ca.MX.sym("input", function.sparsity_in(index)) for index in range(function.n_in())]
     skip = ca.Function(f"skip_{function.name()}", inputs, inputs[: function.n_out()])
-    return ca.Function.if_else(f"maybe_{function.name()}", function, skip).call([condition, *arguments])
+    return ca.Function.if_else(f"maybe_{function.name()}", function, skip)
 
 
 def repeat(step: ca.Function, unfinished: Callable[..., ca.MX], limit: int) -> ca.Function:
@@ -51,9 +55,9 @@ def repeat(step: ca.Function, unfinished: Callable[..., ca.MX], limit: int) -> c
     while passes < limit:
         inputs = [ca.MX.sym("input", step.sparsity_in(index)) for index in range(step.n_in())]
         fixed = inputs[step.n_out() :]
-        rest = step
-        for remaining in range(2, FAN_OUT + 1):  # nested, so that the first finished pass ends the level
-            after = step.call(inputs)
-            rest = ca.Function(f"{name}_{passes * remaining}", inputs, when(unfinished(*after), rest, after + fixed))
-        step, passes = rest, passes * FAN_OUT
+        after, maybe = step.call(inputs), _optional(step)
+        for _ in range(FAN_OUT - 1):  # in a row, so that the passes share their work memory
+            after = maybe.call([unfinished(*after), *after, *fixed])
+        passes *= FAN_OUT
+        step = ca.Function(f"{name}_{passes}", inputs, after)
     return step

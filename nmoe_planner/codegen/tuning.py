@@ -7,7 +7,7 @@ at once, one in each lane of the processor's vectors. Whatever is not recognised
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 
 import casadi as ca
@@ -75,9 +75,17 @@ def tune(source: str, functions: Sequence[ca.Function]) -> str:
         return f"{head}{body}}}"
 
     source = _FUNCTION.sub(rewrite, source)
+    source = re.sub(r"casadi_copy\(\w+, 0, 0\b[^;]*\);", ";", source)  # its target is an integer, which GCC 14 refuses
     for signature, shortcut in _ROUTINES.items():
         source = re.sub(rf"^({signature} \{{)", rf"INLINE \1\n  {shortcut}", source, flags=re.M)
     return RUNTIME + source
+
+
+def replace_bodies(source: str, bodies: Mapping[str, str]) -> str:
+    """The source with these functions, which only stood in for C that CasADi cannot write, given that C."""
+    if missing := bodies.keys() - {match[2] for match in _FUNCTION.finditer(source)}:
+        raise RuntimeError(f"CasADi {ca.__version__} wrote {', '.join(sorted(missing))} in a form that is not known")
+    return _FUNCTION.sub(lambda match: f"{match[1]}{bodies.get(match[2], match[3])}}}", source)
 
 
 def _hoisted(body: str, function: ca.Function) -> str:

@@ -26,9 +26,13 @@ def difference(formulation: Formulation, state: Any, other: Any) -> Any:
 
 @lru_cache(maxsize=16)
 def tracking_kernels(formulation: Formulation) -> dict[str, ca.Function]:
+    return compile_functions(tracking_functions(formulation))
+
+
+def tracking_functions(formulation: Formulation) -> list[ca.Function]:
     slopes = _slopes(formulation)
     limits = kernel("limits", *_symbolic(formulation.control_limits))
-    return compile_functions([_law(formulation), slopes, _riccati_step(formulation, slopes), limits])
+    return [_law(formulation), slopes, _riccati_step(formulation, slopes), limits]
 
 
 @lru_cache(maxsize=16)

@@ -30,6 +30,11 @@ def gate_graph(features: ca.MX, weights: ca.MX, shapes: Shapes, activation: str)
     return odds / ca.sum1(odds)
 
 
+def expert_graph(features: ca.MX, weights: ca.MX, shapes: Shapes, activation: str) -> ca.MX:
+    """One expert's prediction. Its last two layers, to the principal components and from them, are linear."""
+    return _perceptron(features, weights, shapes, len(shapes) - 2, activation)
+
+
 def _perceptron(values: ca.MX, weights: ca.MX, shapes: Shapes, hidden: int, activation: str) -> ca.MX:
     sizes = [size for inputs, outputs in shapes for size in (inputs * outputs, outputs)]
     parts = ca.vertsplit(weights, np.cumsum([0, *sizes]).tolist())
@@ -81,9 +86,7 @@ class MixtureOfExperts:
         features, weights = ca.MX.sym("features", gate[0][0]), ca.MX.sym("weights", offsets[-1])
         blocks, own = ca.vertsplit(weights, offsets), ca.MX.sym("own", lengths[1])
 
-        run = ca.Function(
-            "expert", [features, own], [_perceptron(features, own, expert, len(expert) - 2, self.activation)]
-        )
+        run = ca.Function("expert", [features, own], [expert_graph(features, own, expert, self.activation)])
         cases = [ca.Function("case", [features, weights], [run(features, block)]) for block in blocks[1:]]
         choose = ca.Function.conditional("experts", cases, cases[0])
         return ca.Function(

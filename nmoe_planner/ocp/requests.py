@@ -58,6 +58,11 @@ class RequestReader:
             self._complain(request, start)
         return request
 
+    @property
+    def declared(self) -> Array:
+        """The request with nothing given: NaN where an entry is declared as a range."""
+        return self._defaults.copy()
+
     def middle(self) -> Array:
         """The request at the middle of every declared range, with no obstacles."""
         states = self._formulation.states

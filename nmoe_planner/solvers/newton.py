@@ -45,7 +45,7 @@ def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) 
     effort = ca.MX.sym("effort", EFFORT.size)
     settings = EFFORT.split(effort)
     posed, data = pose(guess, request, sizes, settings["margin"])
-    table, end = sweeps.open(posed, data, settings["mu"])
+    table, end = sweeps.opening()(posed, data, settings["mu"])
     progress = ca.vertcat(RUNNING, 0, ca.inf, 0, settings["mu"], 0, 0, MAX_MOVE)
     loop = repeat(sweeps.iteration(), lambda progress, *_: progress[0] == RUNNING, MAX_ITERATIONS)
     progress, table, end = loop(progress, table, end, data, effort)
@@ -90,8 +90,10 @@ class _Sweeps:
         reach, end_step = kernels["end_forward"](carry, expansions[1], end, data, knobs)
         return ca.horzcat(*steps), end_step, reach, faults
 
-    def open(self, solution: ca.MX, data: ca.MX, mu: ca.MX) -> tuple[ca.MX, ca.MX]:
-        """A guess with slacks and duals, and with the costates that fit it best in the least-squares sense."""
+    def opening(self) -> ca.Function:
+        """(guess, data, mu) -> its table and end: with slacks, duals, and the costates that fit it by least squares."""
+        solution, data = ca.MX.sym("solution", self.grid.layout.size), ca.MX.sym("data", self.shooting.data.size)
+        mu = ca.MX.sym("mu")
         duration, states, controls = self.grid.split(solution)
         z = ca.vertcat(states, ca.repmat(self.shooting.carry(duration, states[:, 0]), 1, self.grid.knots))
         knobs = ca.vertcat(mu, OPENING_SHIFT)
@@ -100,7 +102,7 @@ class _Sweeps:
         costates = slice(self.size + self.shooting.controls, 2 * self.size + self.shooting.controls)
         multipliers = slice(self.size, self.size + self.shooting.end.numel_out(2))
         table[costates, :], end[multipliers] = steps[costates, :], end_step[multipliers]
-        return table, end
+        return ca.Function("opening", [solution, data, mu], [table, end])
 
     def iteration(self) -> ca.Function:
         """(progress, table, end, data, effort) -> progress, table and end after one damped step."""

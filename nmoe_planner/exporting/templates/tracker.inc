@@ -1,0 +1,2 @@
+/* @mark@ The tracker's graphs. */
+@tracking@
