@@ -33,7 +33,7 @@ def linearizer(kernels: Kernels, scales: Scales) -> ca.Function:
 
 
 def equilibrium(formulation: Formulation, kernels: Kernels, scales: Scales) -> ca.Function:
-    """(state, time, parameters) -> the nearest state at rest and its control; or else the control that moves it least."""
+    """(state, time, parameters) -> the nearest state at rest and its control; else the control that moves it least."""
     n, size = len(formulation.states), len(scales.spread)
     state, time, parameters = ca.MX.sym("state", n), ca.MX.sym("time"), ca.MX.sym("p", len(formulation.parameters))
     lower, upper = kernels["limits"](parameters)
@@ -85,7 +85,7 @@ def controllable(n: int, m: int) -> ca.Function:
 
 
 def regulator(riccati_step: ca.Function, n: int) -> ca.Function:
-    """(projection, the step's constants, time and point) -> the lasting cost to go of what is controllable, and gain."""
+    """(projection, the step's constants, time and point) -> the controllable part's cost to go, and the gain."""
     cost, constants, point = riccati_step.mx_in()
     reached, gain, change = (
         ca.MX.sym("reached", n, n),
