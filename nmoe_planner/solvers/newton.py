@@ -40,7 +40,7 @@ PROGRESS = Layout(report=REPORT.size, knobs=KNOBS.size, usual_shift=1, cap=1)
 
 def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) -> ca.Function:
     """(guess, request, sizes, effort) -> solution, report."""
-    sweeps, pose = _Sweeps(shooting, kernels, grid), shooting.pose(grid)
+    sweeps, pose = Sweeps(shooting, kernels, grid), shooting.pose(grid)
     guess, request, sizes, _ = pose.mx_in()
     effort = ca.MX.sym("effort", EFFORT.size)
     settings = EFFORT.split(effort)
@@ -60,7 +60,7 @@ def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) 
     return ca.Function("refine", [guess, request, sizes, effort], [solution, REPORT.join(**report)])
 
 
-class _Sweeps:
+class Sweeps:
     """Passes over the iterate: a table with a column for each stage, and the end's column."""
 
     def __init__(self, shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) -> None:
