@@ -68,7 +68,11 @@ class CasadiPeer:
         def assembled(name, *parts, multipliers=(0, 0)):
             """Each part is a stage's matrix, the end's, and where the rows and the columns of each knot's belong."""
             packed = [[ca.vertcat(ca.SX(0, 1), *part[side].nonzeros()) for part in parts] for side in (0, 1)]
-            along = kernel(f"{name}_stage", [w, span, data, sigma, lam], packed[0]).map(stages).call([*arguments, *multipliers])
+            along = (
+                kernel(f"{name}_stage", [w, span, data, sigma, lam], packed[0])
+                .map(stages)
+                .call([*arguments, *multipliers])
+            )
             final = kernel(f"{name}_end", [z, data, sigma], packed[1]).call([x[last], p, multipliers[0]])
             return [_summed(ca.veccat(*values), *part) for *values, part in zip(along, final, parts, strict=True)]
 

@@ -56,7 +56,11 @@ class Contest:
     def cold(self, index, attempt):
         """From the straight line at first, and then from the random guesses that the planner's own restarts use."""
         given = self._engine.grid, self._vectors[index], self.planner.scales
-        guess = random_guess(*given, np.random.default_rng([self.seed, index, attempt])) if attempt else straight_guess(*given)
+        guess = (
+            random_guess(*given, np.random.default_rng([self.seed, index, attempt]))
+            if attempt
+            else straight_guess(*given)
+        )
         return self._statement.task(guess, self._vectors[index], self._sizes)
 
     def warm(self, index):
@@ -76,7 +80,9 @@ class Contest:
         seconds, converged, iterations, cost, table = result
         cost *= self._sizes[self._engine.shooting.sizes["cost"].start]
         solution = self._statement.solution(table, task.data)
-        if not (converged and self._engine.judge(self._engine.grid, solution, cost, self._vectors[index], self._sizes)[0]):
+        if not (
+            converged and self._engine.judge(self._engine.grid, solution, cost, self._vectors[index], self._sizes)[0]
+        ):
             cost = inf
         self.best[index] = min(self.best[index], cost)
         return Answer(seconds, converged, iterations, cost)

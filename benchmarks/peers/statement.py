@@ -63,7 +63,10 @@ class Statement:
         duration, states, controls = self.grid.unpack(posed)
         carried = np.full((self.grid.knots, shooting.carried), duration)
         table = np.hstack([states, carried, np.vstack([controls, controls[-1]])]) * weights.T
-        lower, upper = (np.vstack([each.full().T, np.full(table.shape[1], none)]) for each, none in zip(self._limits(self.spans.T, data), (-np.inf, np.inf), strict=True))
+        lower, upper = (
+            np.vstack([each.full().T, np.full(table.shape[1], none)])
+            for each, none in zip(self._limits(self.spans.T, data), (-np.inf, np.inf), strict=True)
+        )
         wanted = np.flatnonzero(request[shooting.formulation.request["wanted"]])
         lower[0, :n] = upper[0, :n] = table[0, :n]
         lower[-1, wanted] = upper[-1, wanted] = table[-1, wanted]
@@ -72,7 +75,10 @@ class Statement:
         bound_duals = np.zeros_like(table)
         if opening:
             columns, end = opening(posed, data)
-            costates, duals = columns[:, nz + self.nu :][:, :nz] / weights[:nz].T, columns[:, columns.shape[1] - pulls.shape[1] :]
+            costates, duals = (
+                columns[:, nz + self.nu :][:, :nz] / weights[:nz].T,
+                columns[:, columns.shape[1] - pulls.shape[1] :],
+            )
             bound_duals[:-1], bound_duals[-1, :n] = duals @ pulls.T, end[nz : nz + n]
         return Task(data, table, lower, upper, costates, duals[:, self._kept], bound_duals)
 

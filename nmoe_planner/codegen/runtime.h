@@ -4,10 +4,13 @@
 
 #if defined(__AVX512F__)
 #define LANES 8
+#define EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
 #elif defined(__AVX__)
 #define LANES 4
+#define EACH_LANE(f) f(0), f(1), f(2), f(3)
 #else
 #define LANES 2
+#define EACH_LANE(f) f(0), f(1)
 #endif
 
 typedef double lanes __attribute__((vector_size(8 * LANES)));
@@ -15,58 +18,71 @@ typedef long long lane_bits __attribute__((vector_size(8 * LANES)));
 typedef double unaligned_lanes __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
 
 #define INLINE static inline __attribute__((always_inline, unused))
+#define DENSE(sparsity) ((sparsity)[2 + (sparsity)[1]] == (sparsity)[0] * (sparsity)[1])
+#define UNROLLED _Pragma("GCC unroll 16")
 #define SPREAD(x) ((x) - (lanes){0})
 #define PICK(test, yes, no) ((lanes)(((lane_bits)(test) & (lane_bits)(yes)) | (~(lane_bits)(test) & (lane_bits)(no))))
 
 /* One column a lane. Lanes past the last column repeat it. */
 static __attribute__((unused)) void gather(lanes* to, const double* from, int rows, int columns, const int* used, int count) {
-  for (int lane = 0; lane < LANES; ++lane) {
-    const double* column = from ? from + rows * (lane < columns ? lane : columns - 1) : 0;
-    for (int k = 0; k < count; ++k) to[used[k]][lane] = column ? column[used[k]] : 0;
-  }
+#define OFFSET(lane) rows * (lane < columns ? lane : columns - 1)
+#define ENTRY(lane) from[offsets[lane] + used[k]]
+  const long offsets[] = {EACH_LANE(OFFSET)};
+  for (int k = 0; k < count; ++k) to[used[k]] = from ? (lanes){EACH_LANE(ENTRY)} : SPREAD(0);
 }
 
 static __attribute__((unused)) void scatter(double* to, const lanes* from, int rows, int columns) {
-  for (int lane = 0; lane < LANES && lane < columns; ++lane, to += rows)
-    for (int k = 0; k < rows; ++k) to[k] = from[k][lane];
+#define ROW(offset) ((const double*)(from + k + offset))[lane]
+  for (int lane = 0; lane < LANES && lane < columns; ++lane, to += rows) {
+    int k = 0;
+    for (; k + LANES <= rows; k += LANES) *(unaligned_lanes*)(to + k) = (lanes){EACH_LANE(ROW)};
+    for (; k < rows; ++k) to[k] = ROW(0);
+  }
 }
 
-/* The sine of x plus some quarter turns: Taylor series within an eighth of a turn of the nearest quarter. */
-static __attribute__((unused, const)) lanes lanes_sine(lanes x, long long quarters) {
+/* The sine and the cosine of x: Taylor series within an eighth of a turn of the nearest quarter. */
+static __attribute__((unused, noinline)) void lanes_sincos(lanes x, lanes* both) {
   const double rounder = 6755399441055744.0; /* adding 1.5 * 2^52 leaves the nearest integer in the low bits */
   lanes shifted = x * 0.6366197723675814 + rounder, k = shifted - rounder;
   lanes r = ((x - k * 1.5707963109016418) - k * 1.5893254712295857e-08) - k * 6.123233995736766e-17, s = r * r;
-  lane_bits quarter = (lane_bits)shifted + quarters;
+  lane_bits quarter = (lane_bits)shifted;
   lanes sine = r + r * s * (-1 / 6. + s * (1 / 120. + s * (-1 / 5040. + s * (1 / 362880. + s * (-1 / 39916800. +
                s * (1 / 6227020800. + s * (-1 / 1307674368000.)))))));
   lanes cosine = 1 + s * (-1 / 2. + s * (1 / 24. + s * (-1 / 720. + s * (1 / 40320. + s * (-1 / 3628800. +
                  s * (1 / 479001600. + s * (-1 / 87178291200. + s * (1 / 20922789888000.))))))));
-  lanes value = PICK((quarter & 1) != 0, cosine, sine);
-  return PICK((quarter & 2) != 0, -value, value);
+  for (int k = 0; k < 2; ++k, quarter += 1) {
+    lanes value = PICK((quarter & 1) != 0, cosine, sine);
+    both[k] = PICK((quarter & 2) != 0, -value, value);
+  }
 }
 
-/* z += x y, column-major, four blocks of rows at a time so that the sums need not wait for each other. */
-static __attribute__((unused)) void multiply_add(const double* x, long rows, long inner, const double* y, long columns, double* z) {
-  for (long column = 0; column < columns; ++column, y += inner, z += rows) {
-    long row = 0;
-    for (; row + 4 * LANES <= rows; row += 4 * LANES) {
-      unaligned_lanes* sums = (unaligned_lanes*)(z + row);
-      lanes a = sums[0], b = sums[1], c = sums[2], d = sums[3];
-      for (long k = 0; k < inner; ++k) {
-        const unaligned_lanes* entries = (const unaligned_lanes*)(x + k * rows + row);
-        a += entries[0] * y[k], b += entries[1] * y[k], c += entries[2] * y[k], d += entries[3] * y[k];
-      }
-      sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
-    }
-    for (; row + LANES <= rows; row += LANES) {
-      lanes sum = *(unaligned_lanes*)(z + row);
-      for (long k = 0; k < inner; ++k) sum += *(const unaligned_lanes*)(x + k * rows + row) * y[k];
-      *(unaligned_lanes*)(z + row) = sum;
-    }
-    for (; row < rows; ++row) {
-      double sum = z[row];
-      for (long k = 0; k < inner; ++k) sum += x[k * rows + row] * y[k];
-      z[row] = sum;
-    }
+/* A column of z += x y, in up to BLOCKS vectors whose sums need not wait for each other. The last vector ends on the
+ * last row, and may overlap the one before. `picks` are the rows of y's nonzeros, or null if it is dense. */
+#define BLOCKS 5
+#define EACH_BLOCK _Pragma("GCC unroll 5") for (int b = 0; b < BLOCKS; ++b) if (b * LANES < rows)
+#define BLOCK(column) (*(unaligned_lanes*)((column) + (b * LANES < rows - LANES ? b * LANES : rows - LANES)))
+INLINE void add_columns(const double* x, long stride, long rows, const double* y, const long long* picks, long count,
+                        double* z) {
+  lanes sums[BLOCKS] = {{0}};
+  EACH_BLOCK sums[b] = BLOCK(z);
+  for (long k = 0; k < count; ++k) {
+    const double* column = x + (picks ? picks[k] : k) * stride;
+    EACH_BLOCK sums[b] += BLOCK(column) * y[k];
+  }
+  EACH_BLOCK BLOCK(z) = sums[b];
+}
+
+/* z += x y, column-major, with x and z dense. y has CasADi's `sparsity`, or is dense if that is null. */
+INLINE void multiply_add(const double* x, long rows, long inner, const double* y, long columns,
+                         const long long* sparsity, double* z) {
+  const long most = (BLOCKS - 1) * LANES, early = rows < LANES ? 0 : (rows - LANES) / most * most;
+  for (long column = 0; column < columns; ++column, z += rows) {
+    const long first = sparsity ? sparsity[2 + column] : column * inner;
+    const long count = sparsity ? sparsity[3 + column] - first : inner;
+    const long long* picks = sparsity ? sparsity + 3 + columns + first : 0;
+    for (long row = 0; row < early; row += most) add_columns(x + row, rows, most, y + first, picks, count, z + row);
+    if (rows >= LANES) add_columns(x + early, rows, rows - early, y + first, picks, count, z + early);
+    for (long row = 0; row < rows && rows < LANES; ++row)
+      for (long k = 0; k < count; ++k) z[row] += x[(picks ? picks[k] : k) * rows + row] * y[first + k];
   }
 }

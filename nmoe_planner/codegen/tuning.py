@@ -22,9 +22,19 @@ _ROUTINES = {
     r"void casadi_copy\(const casadi_real\* x, casadi_int n, casadi_real\* y\)": (
         "if (y && x) memmove(y, x, n * sizeof *y); else if (y) memset(y, 0, n * sizeof *y); return;"
     ),
+    r"void casadi_clear\(casadi_real\* x, casadi_int n\)": "if (x) memset(x, 0, n * sizeof *x); return;",
     r"void casadi_mtimes_dense\(const casadi_real\* x, casadi_int nrow_x, casadi_int ncol_x,\s+"
     r"const casadi_real\* y, casadi_int ncol_y, casadi_real\* z, casadi_int tr\)": (
-        "if (!tr) { multiply_add(x, nrow_x, ncol_x, y, ncol_y, z); return; }"
+        "if (!tr) { multiply_add(x, nrow_x, ncol_x, y, ncol_y, 0, z); return; }"
+    ),
+    r"void casadi_mtimes_dense_sparse\(const casadi_real\* x, casadi_int nrow_x,\s+"
+    r"const casadi_real\* y, const casadi_int\* sp_y, casadi_real\* z\)": (
+        "multiply_add(x, nrow_x, sp_y[0], y, sp_y[1], sp_y, z); return;"
+    ),
+    # CasADi 3.7 has only this product.
+    r"void casadi_mtimes\(const casadi_real\* x, const casadi_int\* sp_x, const casadi_real\* y, const casadi_int\* sp_y, "
+    r"casadi_real\* z, const casadi_int\* sp_z, casadi_real\* w, casadi_int tr\)": (
+        "if (!tr && DENSE(sp_x) && DENSE(sp_z)) { multiply_add(x, sp_x[0], sp_y[0], y, sp_y[1], sp_y, z); return; }"
     ),
     # The C library's are calls, since they must pass over a NaN. No graph here relies on that.
     r"casadi_real casadi_fmax\(casadi_real x, casadi_real y\)": "return x > y ? x : y;",
@@ -39,8 +49,6 @@ _IN_LANES = {
     ca.OP_SQ: "{0} * {0}",
     ca.OP_TWICE: "{0} + {0}",
     ca.OP_INV: "1 / {0}",
-    ca.OP_SIN: "lanes_sine({0}, 0)",
-    ca.OP_COS: "lanes_sine({0}, 1)",
     ca.OP_FMAX: "PICK({0} > {1}, {0}, {1})",
     ca.OP_FMIN: "PICK({0} < {1}, {0}, {1})",
     ca.OP_FABS: "PICK({0} < 0, -{0}, {0})",
@@ -49,6 +57,7 @@ _IN_LANES = {
     ca.OP_NOT: "PICK({0} == 0, SPREAD(1), SPREAD(0))",
     ca.OP_IF_ELSE_ZERO: "PICK({0} != 0, {1}, SPREAD(0))",
 }
+_PAIRED = ca.OP_SIN, ca.OP_COS
 _LANE_BY_LANE = {
     ca.OP_CONSTPOW: "pow",
     **{
@@ -56,6 +65,7 @@ _LANE_BY_LANE = {
         for name in "sqrt exp log pow tan asin acos atan atan2 sinh cosh tanh hypot floor ceil erf".split()
     },
 }
+_KNOWN = {*_IN_LANES, *_PAIRED, *_LANE_BY_LANE, ca.OP_INPUT, ca.OP_OUTPUT, ca.OP_CONST}
 
 
 def tune(source: str, functions: Sequence[ca.Function]) -> str:
@@ -72,7 +82,7 @@ def tune(source: str, functions: Sequence[ca.Function]) -> str:
             body = _mapped(function) or body
         elif function is not None and function.class_name() == "SXFunction":
             body = _hoisted(body, function)
-        return f"{head}{body}}}"
+        return f"{head}{_shuffles(body)}}}"
 
     source = _FUNCTION.sub(rewrite, source)
     source = re.sub(r"casadi_copy\(\w+, 0, 0\b[^;]*\);", ";", source)  # its target is an integer, which GCC 14 refuses
@@ -86,6 +96,21 @@ def replace_bodies(source: str, bodies: Mapping[str, str]) -> str:
     if missing := bodies.keys() - {match[2] for match in _FUNCTION.finditer(source)}:
         raise RuntimeError(f"CasADi {ca.__version__} wrote {', '.join(sorted(missing))} in a form that is not known")
     return _FUNCTION.sub(lambda match: f"{match[1]}{bodies.get(match[2], match[3])}}}", source)
+
+
+def _shuffles(body: str) -> str:
+    """Loops that only move numbers about: a run of them is one copy, and the rest are unrolled."""
+    body = re.sub(
+        r"for \(i=0, cs=(\w+); i<(\d+); \+\+i\) \*rr\+\+ = \*cs\+\+;",
+        r"memmove(rr, \1, \2 * sizeof *rr); rr += \2;",
+        body,
+    )
+    body = re.sub(
+        r"for \(rr=(\w+), cs=(\w+)\+(\d+); cs!=\2\+(\d+); cs\+=1\) \*rr\+\+ = \*cs;",
+        r"memmove(\1, \2 + \3, (\4 - \3) * sizeof *rr);",
+        body,
+    )
+    return re.sub(r"for \((?=cii=|j=0)", "UNROLLED for (", body)
 
 
 def _hoisted(body: str, function: ca.Function) -> str:
@@ -108,7 +133,7 @@ def _mapped(function: ca.Function) -> str | None:
     if inner.class_name() != "SXFunction" or inner.nnz_in() + inner.nnz_out() > MAX_STACK_ENTRIES:
         return None
     steps = list(instructions(inner))
-    if {step.operation for step in steps} - {*_IN_LANES, *_LANE_BY_LANE, ca.OP_INPUT, ca.OP_OUTPUT, ca.OP_CONST}:
+    if {step.operation for step in steps} - _KNOWN:
         return None
     count, lines = function.size2_out(0) // inner.size2_out(0), []
     for index in range(inner.n_in()):
@@ -128,15 +153,23 @@ def _mapped(function: ca.Function) -> str | None:
 
 
 def _statements(function: ca.Function) -> Iterator[str]:
-    for operation, source, target, constant in instructions(function):
+    angles: dict[int, str] = {}  # where the sine and cosine of a register's present value are kept
+    for step, (operation, source, target, constant) in enumerate(instructions(function)):
         if operation == ca.OP_INPUT:
             yield f"a{target[0]} = in{source[0]}[{source[1]}];"
         elif operation == ca.OP_OUTPUT:
             yield f"out{target[0]}[{target[1]}] = a{source[0]};"
         elif operation == ca.OP_CONST:
             yield f"a{target[0]} = SPREAD({repr(constant).replace('inf', 'INFINITY').replace('nan', 'NAN')});"
+        elif operation in _PAIRED:
+            if source[0] not in angles:
+                angles[source[0]] = f"both{step}"
+                yield f"lanes both{step}[2]; lanes_sincos(a{source[0]}, both{step});"
+            yield f"a{target[0]} = {angles[source[0]]}[{_PAIRED.index(operation)}];"
         elif operation in _IN_LANES:
             yield f"a{target[0]} = {_IN_LANES[operation].format(*(f'a{each}' for each in source))};"
         else:
             call = f"{_LANE_BY_LANE[operation]}({', '.join(f'a{each}[lane]' for each in source)})"
             yield f"for (int lane = 0; lane < LANES; ++lane) a{target[0]}[lane] = {call};"
+        if operation != ca.OP_OUTPUT:
+            angles.pop(target[0], None)

@@ -1,6 +1,7 @@
 """The Newton refiner's loop, as one function: from a guess to the local optimum nearest to it."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import casadi as ca
@@ -73,11 +74,15 @@ class Sweeps:
         stages = self.kernels[f"stage_{name}"].map(self.grid.stages)(table, following, self.spans, data, *rest)
         return stages, self.kernels[f"end_{name}"](end, data, *rest)
 
-    def direction(
-        self, table: ca.MX, end: ca.MX, expansions: tuple[ca.MX, ca.MX], data: ca.MX, knobs: ca.MX
-    ) -> tuple[ca.MX, ca.MX, ca.MX, ca.MX]:
-        """The Newton step of the table and of the end, its reach, and the count of pivots that were not positive."""
-        kernels, models, columns = self.kernels, ca.horzsplit(expansions[0]), ca.horzsplit(table)
+    @cached_property
+    def direction(self) -> ca.Function:
+        """(table, end, their expansions, data, knobs) -> their Newton steps, its reach, and the count of pivots that
+        were not positive. As inputs, the tables are read in place."""
+        kernels, stages = self.kernels, self.grid.stages
+        model, end, data, knobs = kernels["end_backward"].mx_in()
+        table = ca.MX.sym("table", kernels["stage_advance"].numel_in(0), stages)
+        expansions = ca.MX.sym("models", kernels["stage_backward"].numel_in(1), stages), model
+        models, columns = ca.horzsplit(expansions[0]), ca.horzsplit(table)
         value, policies, steps = kernels["end_backward"](expansions[1], end, data, knobs), [], []
         for model in reversed(models):
             earlier, gain = kernels["stage_backward"](value, model, data, knobs)
@@ -88,7 +93,8 @@ class Sweeps:
             carry, step = kernels["stage_forward"](carry, *policy, model, column, data, knobs)
             steps.append(step)
         reach, end_step = kernels["end_forward"](carry, expansions[1], end, data, knobs)
-        return ca.horzcat(*steps), end_step, reach, faults
+        inputs = [table, end, *expansions, data, knobs]
+        return ca.Function("direction", inputs, [ca.horzcat(*steps), end_step, reach, faults])
 
     def opening(self) -> ca.Function:
         """(guess, data, mu) -> its table and end: with slacks, duals, and the costates that fit it by least squares."""
@@ -98,7 +104,7 @@ class Sweeps:
         z = ca.vertcat(states, ca.repmat(self.shooting.carry(duration, states[:, 0]), 1, self.grid.knots))
         knobs = ca.vertcat(mu, OPENING_SHIFT)
         (models, table), (model, end) = self.across("open", ca.vertcat(z[:, :-1], controls), z[:, -1], data, knobs)
-        steps, end_step, _, _ = self.direction(table, end, (models, model), data, knobs)
+        steps, end_step, _, _ = self.direction(table, end, models, model, data, knobs)
         costates = slice(self.size + self.shooting.controls, 2 * self.size + self.shooting.controls)
         multipliers = slice(self.size, self.size + self.shooting.end.numel_out(2))
         table[costates, :], end[multipliers] = steps[costates, :], end_step[multipliers]
@@ -112,7 +118,7 @@ class Sweeps:
         data = ca.MX.sym("data", self.shooting.data.size)
         knobs = progress[PROGRESS["knobs"]]
         steps, end_step, reach, faults = self.direction(
-            table, end, self.across("expand", table, end, data, knobs), data, knobs
+            table, end, *self.across("expand", table, end, data, knobs), data, knobs
         )
         lengths = _step_lengths()(reach, knobs, progress[PROGRESS["cap"]])
         moved = self._move(steps, end_step)

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import casadi as ca
+import numpy as np
 
 from nmoe_planner.codegen import Layout, kernel
 from nmoe_planner.solvers.shooting import Shooting
 
 GAP_PENALTY = 1e7  # the augmented Lagrangian's weight on the scaled end gaps
 MAX_SHRINK = 0.6  # the share of the duration that one step may remove
+VECTORISED_FROM = 8  # entries of z: with fewer, the Riccati step is faster as straight scalar code
 
 # The barrier's weight, and the multiple of the scaled identity that is added to the Hessian.
 KNOBS = Layout(mu=1, shift=1)
@@ -133,13 +135,14 @@ def newton_kernels(shooting: Shooting) -> list[ca.Function]:
         "end_backward", [pack(end.given), end.column, data, end.knobs], [cost_to_go(*final, ca.SX(0))]
     )
 
-    J, defect, Z, U = stage.given.jacobian, stage.given.defect, slice(0, size), slice(size, None)
+    J, defect = stage.given.jacobian, stage.given.defect
     J = ca.vertcat(J[: shooting.states, :], ca.SX.eye(J.size2())[shooting.states : size, :])  # the carried stay put
-    Q = ca.triu2symm(ca.triu(stage.curvature + J.T @ (P @ J)))
-    q = stage.given.gradient + J.T @ (p + P @ defect)
-    gain, count = _minimise(Q[U, U], ca.horzcat(Q[U, Z], q[U]))
-    earlier = cost_to_go(Q[Z, Z] + Q[Z, U] @ gain[:, :-1], q[Z] + Q[Z, U] @ gain[:, -1], faults + count)
-    backward = kernel("stage_backward", [value, pack(stage.given), data, stage.knobs], [earlier, ca.vec(gain)])
+    inputs = [value, pack(stage.given), data, stage.knobs]
+    terms = (
+        ca.blockcat([[J, defect], [ca.SX(1, J.size2()), ca.SX(1)]]),
+        ca.vertcat(ca.triu(stage.curvature), stage.given.gradient.T),
+    )
+    backward = _backward(inputs, size, *terms)
 
     # At time zero only the carried unknowns can move, and of those only the ones that the request leaves free.
     carried = ca.SX.sym("carried", shooting.carried)
@@ -149,7 +152,7 @@ def newton_kernels(shooting: Shooting) -> list[ca.Function]:
     shrink = -move[0] / (MAX_SHRINK * shooting.duration(z)) if shooting.timed else 0
     begin = kernel("begin", [value, z, data], [ca.vertcat(E @ move, 0, ca.fmax(shrink, 0), 0), faults + count])
 
-    dz, reach, gain = ca.SX.sym("dz", size), ca.SX.sym("reach", REACH.size), ca.SX.sym("gain", gain.shape)
+    dz, reach, gain = ca.SX.sym("dz", size), ca.SX.sym("reach", REACH.size), ca.SX.sym("gain", u.numel(), size + 1)
     dw, carry = ca.vertcat(dz, gain @ ca.vertcat(dz, 1)), ca.vertcat(dz, reach)
     dz_next = J @ dw + defect
     step, reached = stage.step(dw, P @ dz_next + p, reach)  # the new costate is the slope of the next cost to go
@@ -163,6 +166,31 @@ def newton_kernels(shooting: Shooting) -> list[ca.Function]:
     for name, knot, *measured in (("stage", stage, state_weights, spare), ("end", end, ca.SX(1), ca.SX(0))):
         kernels += [knot.open(name), knot.expand(name), knot.advance(name), knot.measure(name, *measured)]
     return kernels
+
+
+def _backward(inputs: list[ca.SX], size: int, moves: ca.SX, model: ca.SX) -> ca.Function:
+    """One step of the Riccati recursion: the inputs, led by the next cost to go -> this stage's, and its gain.
+
+    With a 1 appended to each step, `moves` takes dw to the next dz, and P holds p as its last row and column. `model`
+    is the Hessian's upper triangle over the gradient. Each product has a dense matrix on its left, whose columns the
+    compiled code takes a vector at a time.
+    """
+    value, *rest = arguments = [ca.MX.sym("input", each.shape) for each in inputs]
+    moves, Q = ca.Function("stage_terms", inputs[1:], [moves, ca.densify(model)], {"cse": True})(*rest)
+    width, (columns, rows) = Q.size2(), np.tril_indices(size + 1)  # in the order of a packed cost to go
+    places = np.zeros((size + 1, size + 1), int)
+    places[rows, columns] = places[columns, rows] = range(len(rows))
+    P = ca.reshape(value[places.ravel()], places.shape)  # its corner, the count of faults, meets only zeros below
+    Q = ca.mac((P @ moves).T, ca.horzsplit(moves, [0, width, width + 1])[0], Q)
+    of_states, of_controls = ca.horzsplit(Q, [0, size, width])
+
+    block = ca.SX.sym("block", of_controls.shape)
+    gain, count = _minimise(block[size:width, :], ca.vertcat(block[:size, :], block[width, :]).T)
+    gain, count = kernel("stage_gain", [block], [gain, count])(of_controls)
+    earlier = ca.mac(of_controls, ca.horzsplit(gain, [0, size, size + 1])[0], of_states)
+    kept = np.where(columns < size, rows + columns * (width + 1), width + rows * (width + 1))[:-1]
+    backward = ca.Function("stage_backward", arguments, [ca.vertcat(earlier.nz[kept], value[-1] + count), ca.vec(gain)])
+    return backward if size >= VECTORISED_FROM else kernel("stage_backward", inputs, backward.call(inputs))
 
 
 def _minimise(hessian: ca.SX, slopes: ca.SX) -> tuple[ca.SX, ca.SX]:

@@ -136,7 +136,9 @@ class Graph:
         self.clock += TICK
         self._spin(lambda: all(self.node.count_publishers(PULSES[name][0]) for name in self.children))
         began = time.monotonic()
-        while time.monotonic() < began + PATIENCE:  # /clock is best-effort, so it is repeated until it has had its effect
+        while (
+            time.monotonic() < began + PATIENCE
+        ):  # /clock is best-effort, so it is repeated until it has had its effect
             self.publishers["clock"].publish(Clock(clock=Time(nanoseconds=self.clock).to_msg()))
             again = time.monotonic() + 0.05
             self._spin(lambda: all(map(self._caught_up, self.children)) or time.monotonic() > again)  # noqa: B023
