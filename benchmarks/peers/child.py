@@ -5,6 +5,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from statement import Statement, Task
 import nmoe_planner
 from nmoe_planner.catalog import load_problem
 
-PATIENCE = 3.0  # seconds on the wall, for one solve
+PATIENCE = 1.0  # CPU seconds, for one solve
 
 
 class Child:
@@ -42,12 +44,13 @@ class Child:
                 raise SystemExit(f"{self._arguments[2]} did not start:\n{log.read().decode()[-3000:]}") from None
 
     def solve(self, task):
-        self._connection.send(vars(task))
-        try:
-            if self._connection.poll(PATIENCE):
-                return self._connection.recv()
-        except EOFError:
-            pass
+        clock = ~self._process.pid << 3 | 2  # Linux's number for another process's CPU clock
+        with suppress(EOFError, OSError):
+            end = time.clock_gettime(clock) + PATIENCE
+            self._connection.send(vars(task))
+            while time.clock_gettime(clock) < end:
+                if self._connection.poll(PATIENCE / 4):
+                    return self._connection.recv()
         self.lost += 1
         self.close()
         self._start()

@@ -4,29 +4,30 @@ from statement import TOLERANCE
 
 from nmoe_planner.solvers.ipopt import LINEAR_SOLVER, OPTIONS
 
-IPOPT = {"print_level": 0, "sb": "yes", "tol": TOLERANCE, "max_iter": 100, **OPTIONS, **LINEAR_SOLVER}
-FATROP = {"print_level": 0, "tol": TOLERANCE, "max_iter": 100}
-ACADOS = {"tol": TOLERANCE, "qp_solver": "PARTIAL_CONDENSING_HPIPM", "nlp_solver_max_iter": 100}
-ACADOS |= {"qp_solver_ric_alg": 0, "qp_solver_cond_ric_alg": 0}  # the exact Hessian is indefinite
+FEW_STATES = 6  # with more, condensing stages together costs acados more than it saves
 
-COLD = {
-    "IPOPT": IPOPT,
-    "Fatrop": FATROP,
-    "acados": {
-        **ACADOS,
+
+def options(peer, warm, states, stages):
+    common = {"print_level": 0, "tol": TOLERANCE, "max_iter": 100}
+    if peer == "IPOPT":
+        pushes = {f"warm_start_{each}_push": 1e-6 for each in ("bound", "slack_bound", "mult_bound")}
+        start = {"mu_init": 1e-5, "warm_start_init_point": "yes", **pushes} if warm else {}
+        return {**common, "sb": "yes", **OPTIONS, **LINEAR_SOLVER, **start}
+    if peer == "Fatrop":
+        start = {"mu_init": 1e-5, "warm_start_init_point": True} if warm else {"mu_init": 0.1}
+        return {**common, "linsol_iterative_refinement": False, **start}
+    small = states <= FEW_STATES
+    common = {"tol": TOLERANCE, "qp_solver": "PARTIAL_CONDENSING_HPIPM"}
+    if warm:  # full steps on the exact Hessian, which is indefinite and so needs the classical Riccati recursion
+        riccati = {"qp_solver_ric_alg": 0, "qp_solver_cond_ric_alg": 0, "qp_solver_cond_N": 4 if small else stages}
+        return {**common, **riccati, "nlp_solver_type": "SQP", "nlp_solver_max_iter": 30}
+    return {
+        **common,
         "nlp_solver_type": "SQP_WITH_FEASIBLE_QP",
+        "nlp_solver_max_iter": 100,
         "globalization": "FUNNEL_L1PEN_LINESEARCH",
         "regularize_method": "PROJECT",
         "with_adaptive_levenberg_marquardt": True,
-    },
-}
-WARM = {
-    "IPOPT": {
-        **IPOPT,
-        "mu_init": 1e-5,
-        "warm_start_init_point": "yes",
-        **{f"warm_start_{each}_push": 1e-6 for each in ("bound", "slack_bound", "mult_bound")},
-    },
-    "Fatrop": {**FATROP, "mu_init": 1e-5},
-    "acados": {**ACADOS, "nlp_solver_type": "SQP", "nlp_solver_max_iter": 30},
-}
+        "hpipm_mode": "SPEED",
+        "qp_solver_cond_N": 6 if small else stages,
+    }

@@ -32,8 +32,8 @@ _ROUTINES = {
         "multiply_add(x, nrow_x, sp_y[0], y, sp_y[1], sp_y, z); return;"
     ),
     # CasADi 3.7 has only this product.
-    r"void casadi_mtimes\(const casadi_real\* x, const casadi_int\* sp_x, const casadi_real\* y, const casadi_int\* sp_y, "
-    r"casadi_real\* z, const casadi_int\* sp_z, casadi_real\* w, casadi_int tr\)": (
+    r"void casadi_mtimes\(const casadi_real\* x, const casadi_int\* sp_x, const casadi_real\* y, "
+    r"const casadi_int\* sp_y, casadi_real\* z, const casadi_int\* sp_z, casadi_real\* w, casadi_int tr\)": (
         "if (!tr && DENSE(sp_x) && DENSE(sp_z)) { multiply_add(x, sp_x[0], sp_y[0], y, sp_y[1], sp_y, z); return; }"
     ),
     # The C library's are calls, since they must pass over a NaN. No graph here relies on that.
