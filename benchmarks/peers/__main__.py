@@ -36,7 +36,7 @@ def run(contest, available, most_starts):
     with ExitStack() as stack:
 
         def start(peer, warm):
-            settings = options(peer, warm, len(contest.planner.formulation.states), model.knots - 1)
+            settings = options(peer, contest.name, warm, len(contest.planner.formulation.states), model.knots - 1)
             return stack.enter_context(closing(Child(*available[peer], contest.name, model.knots, peer, settings)))
 
         cold, warm = ({peer: start(peer, each) for peer in available} for each in (False, True))
@@ -71,11 +71,11 @@ def run(contest, available, most_starts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
-        "problems", nargs="*", default=["pendulum:200", "vehicle:200", "drone1:50", "drone2:50"], help="name:requests"
+        "problems", nargs="*", default=["pendulum:100", "vehicle:100", "drone1:40", "drone2:40"], help="name:requests"
     )
     parser.add_argument("--python")
     parser.add_argument("--acados", type=Path)
-    parser.add_argument("--starts", type=int, default=16, help="the most that a peer gets for one request")
+    parser.add_argument("--starts", type=int, default=12, help="the most that a peer gets for one request")
     parser.add_argument("--seed", type=int, default=101)
     parser.add_argument("--figure", type=Path, default=Path("peers.png"))
     arguments = parser.parse_args()

@@ -5,9 +5,11 @@ from statement import TOLERANCE
 from nmoe_planner.solvers.ipopt import LINEAR_SOLVER, OPTIONS
 
 FEW_STATES = 6  # with more, condensing stages together costs acados more than it saves
+FUNNEL = {"globalization": "FUNNEL_L1PEN_LINESEARCH", "regularize_method": "PROJECT"}
+MERIT = {"globalization": "MERIT_BACKTRACKING", "regularize_method": "MIRROR", "adaptive_levenberg_marquardt_mu0": 0.1}
 
 
-def options(peer, warm, states, stages):
+def options(peer, problem, warm, states, stages):
     common = {"print_level": 0, "tol": TOLERANCE, "max_iter": 100}
     if peer == "IPOPT":
         pushes = {f"warm_start_{each}_push": 1e-6 for each in ("bound", "slack_bound", "mult_bound")}
@@ -25,9 +27,8 @@ def options(peer, warm, states, stages):
         **common,
         "nlp_solver_type": "SQP_WITH_FEASIBLE_QP",
         "nlp_solver_max_iter": 100,
-        "globalization": "FUNNEL_L1PEN_LINESEARCH",
-        "regularize_method": "PROJECT",
         "with_adaptive_levenberg_marquardt": True,
+        **(FUNNEL if problem == "pendulum" else MERIT),
         "hpipm_mode": "SPEED",
         "qp_solver_cond_N": 6 if small else stages,
     }
