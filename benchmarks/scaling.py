@@ -1,72 +1,65 @@
-"""How generating scales with the samples and with the workers. Each run is the whole call, in a new process.
+"""The slow tail of `planner.plan`, and the time of a Newton iteration on ten times the knots.
 
-python benchmarks/scaling.py
-python benchmarks/scaling.py drone1 --samples 20000 --scheduler tcp://127.0.0.1:8786
+python benchmarks/scaling.py pendulum vehicle drone1 drone2
 """
 
-import argparse
-import multiprocessing
-import resource
-import tempfile
-import threading
-import time
-from concurrent.futures import ProcessPoolExecutor
+import sys
+from math import inf
+from time import process_time
 
 import numpy as np
-import psutil
 
 import nmoe_planner as nmoe
-from nmoe_planner.datasets.neighbours import Neighbours
+from nmoe_planner.codegen import Binding, compile_functions
+from nmoe_planner.ocp.requests import RequestReader, draw_requests
+from nmoe_planner.ocp.tolerances import size_vector
+from nmoe_planner.planning.engine import Engine
+from nmoe_planner.solvers.grid import Grid
+from nmoe_planner.solvers.newton import REPORT, WARM
+
+REQUESTS, SEED, PASSES = 1000, 102, 2
+REFINED, FEW, MANY = 20, 1, 4  # requests; and iterations, whose difference leaves out the opening sweep
 
 
-def own_bytes():
-    """Without the pages of mapped files, which the system takes back when it needs them."""
-    memory = psutil.Process().memory_info()
-    return memory.rss - memory.shared
+def cpu_seconds(call, **arguments):
+    began = process_time()
+    call(**arguments)
+    return process_time() - began
 
 
-def measure(problem, samples, solvers):
-    peak, generate = [0], nmoe.generate
-
-    def watch():
-        while True:
-            peak[0] = max(peak[0], own_bytes())
-            time.sleep(0.05)
-
-    threading.Thread(target=watch, daemon=True).start()
-    with tempfile.TemporaryDirectory() as folder:
-        began, cpu = time.perf_counter(), time.process_time()
-        dataset = generate(problem, samples, out=folder, progress=False, **solvers)
-        seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
-    cpu += sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    sizes = peak[0], Neighbours(dataset).nbytes, dataset.requests.nbytes + dataset.solutions.nbytes
-    return np.array([seconds, cpu, *np.divide(sizes, 1e6)]), dataset.requests, dataset.costs
+def tail(planner, requests):
+    """Each request's lesser time of two passes, so that the tail is the planner's and not the machine's."""
+    seconds = np.min([[cpu_seconds(planner.plan, **each) for each in requests] for _ in range(PASSES)], axis=0)
+    plans = [planner.plan(**each) for each in requests]
+    iterations = [sum(each.iterations for each in plan.candidates) for plan in plans]
+    (median, slow), counts = 1e6 * np.percentile(seconds, [50, 99]), np.percentile(iterations, [50, 99])
+    print(f"  median {median:.0f} µs, 99th percentile {slow:.0f} µs: {slow / median:.1f} times", end="; ")
+    print(f"{counts[0]:.0f} and {counts[1]:.0f} iterations; {sum(not plan.fast for plan in plans)} took the slow path")
 
 
-def run(problem, samples, **solvers):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        figures, *arrays = fresh.submit(measure, problem, samples, solvers).result()
-    line = "{:.1f} s, {:.1f} s of CPU here; peak {:.0f} MB, index {:.1f} MB, dataset {:.0f} MB".format(*figures)
-    print(f"{samples:,} samples, {solvers}: {line}", flush=True)
-    return figures, *arrays
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("problem", nargs="?", default="vehicle")
-    parser.add_argument("--samples", type=int, default=120_000)
-    parser.add_argument("--scheduler", help="a Dask cluster to compare too")
-    options = parser.parse_args()
-    nmoe.generate(options.problem, 1, workers=1, progress=False)  # fills the compile cache
-    small, _, _ = run(options.problem, options.samples // 10, workers=1)
-    large, requests, costs = run(options.problem, options.samples, workers=1)
-    print("Ten times the samples: {:.1f} times the time, {:.1f} times the CPU;".format(*large / small), end=" ")
-    print("{:.0f} MB more memory, for {:.0f} MB more index and {:.0f} MB more dataset".format(*(large - small)[2:]))
-    for solvers in ({"workers": 2}, *[{"scheduler": options.scheduler}] * bool(options.scheduler)):
-        figures, other_requests, other_costs = run(options.problem, options.samples, **solvers)
-        same, equal = np.array_equal(requests, other_requests), np.isclose(costs, other_costs, 0, 1e-6).mean()
-        print(f"Against one: {large[0] / figures[0]:.2f} times the rate; same requests: {same}; costs: {equal:.3%}")
+def iteration(planner, requests):
+    formulation, sizes = planner.formulation, size_vector(planner.formulation, planner.scales)
+    grids = [Grid(formulation, factor * planner.model.knots) for factor in (1, 10)]
+    graphs = [Engine(formulation, grid.knots, compiled=False).functions["refine"] for grid in grids]
+    refiners, seconds = [Binding(compile_functions([graph])["refine"]) for graph in graphs], []
+    for request in requests:
+        guess, vector, row = planner.predict(**request), RequestReader(formulation).read(**request), []
+        for grid, refine in zip(grids, refiners, strict=True):
+            times = []
+            for count in (FEW, MANY):
+                report = refine(grid.sample(guess), vector, sizes, WARM._replace(iterations=count, tolerance=0))[1]
+                ran = report[REPORT["iterations"]] == count
+                times.append(min(cpu_seconds(refine.run) for _ in range(3)) if ran else inf)
+            row.append((times[1] - times[0]) / (MANY - FEW))
+        seconds.append(row)
+    few, many = 1e6 * np.median([row for row in seconds if np.isfinite(row).all()], axis=0)
+    print(f"  an iteration: {few:.1f} µs on {grids[0].knots} knots, {many:.0f} µs on ten times: {many / few:.1f} times")
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:]:
+        print(name)
+        loaded = nmoe.Planner.load(name)
+        drawn = draw_requests(loaded.problem, REQUESTS, np.random.default_rng(SEED))
+        tail(loaded, drawn)
+        iteration(loaded, drawn[:REFINED])

@@ -1,6 +1,7 @@
 """The Newton refiner's loop, as one function: from a guess to the local optimum nearest to it."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import casadi as ca
@@ -40,12 +41,12 @@ PROGRESS = Layout(report=REPORT.size, knobs=KNOBS.size, usual_shift=1, cap=1)
 
 def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) -> ca.Function:
     """(guess, request, sizes, effort) -> solution, report."""
-    sweeps, pose = _Sweeps(shooting, kernels, grid), shooting.pose(grid)
+    sweeps, pose = Sweeps(shooting, kernels, grid), shooting.pose(grid)
     guess, request, sizes, _ = pose.mx_in()
     effort = ca.MX.sym("effort", EFFORT.size)
     settings = EFFORT.split(effort)
     posed, data = pose(guess, request, sizes, settings["margin"])
-    table, end = sweeps.open(posed, data, settings["mu"])
+    table, end = sweeps.opening()(posed, data, settings["mu"])
     progress = ca.vertcat(RUNNING, 0, ca.inf, 0, settings["mu"], 0, 0, MAX_MOVE)
     loop = repeat(sweeps.iteration(), lambda progress, *_: progress[0] == RUNNING, MAX_ITERATIONS)
     progress, table, end = loop(progress, table, end, data, effort)
@@ -60,7 +61,7 @@ def refiner(shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) 
     return ca.Function("refine", [guess, request, sizes, effort], [solution, REPORT.join(**report)])
 
 
-class _Sweeps:
+class Sweeps:
     """Passes over the iterate: a table with a column for each stage, and the end's column."""
 
     def __init__(self, shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) -> None:
@@ -73,11 +74,15 @@ class _Sweeps:
         stages = self.kernels[f"stage_{name}"].map(self.grid.stages)(table, following, self.spans, data, *rest)
         return stages, self.kernels[f"end_{name}"](end, data, *rest)
 
-    def direction(
-        self, table: ca.MX, end: ca.MX, expansions: tuple[ca.MX, ca.MX], data: ca.MX, knobs: ca.MX
-    ) -> tuple[ca.MX, ca.MX, ca.MX, ca.MX]:
-        """The Newton step of the table and of the end, its reach, and the count of pivots that were not positive."""
-        kernels, models, columns = self.kernels, ca.horzsplit(expansions[0]), ca.horzsplit(table)
+    @cached_property
+    def direction(self) -> ca.Function:
+        """(table, end, their expansions, data, knobs) -> their Newton steps, its reach, and the count of pivots that
+        were not positive. As inputs, the tables are read in place."""
+        kernels, stages = self.kernels, self.grid.stages
+        model, end, data, knobs = kernels["end_backward"].mx_in()
+        table = ca.MX.sym("table", kernels["stage_advance"].numel_in(0), stages)
+        expansions = ca.MX.sym("models", kernels["stage_backward"].numel_in(1), stages), model
+        models, columns = ca.horzsplit(expansions[0]), ca.horzsplit(table)
         value, policies, steps = kernels["end_backward"](expansions[1], end, data, knobs), [], []
         for model in reversed(models):
             earlier, gain = kernels["stage_backward"](value, model, data, knobs)
@@ -88,19 +93,22 @@ class _Sweeps:
             carry, step = kernels["stage_forward"](carry, *policy, model, column, data, knobs)
             steps.append(step)
         reach, end_step = kernels["end_forward"](carry, expansions[1], end, data, knobs)
-        return ca.horzcat(*steps), end_step, reach, faults
+        inputs = [table, end, *expansions, data, knobs]
+        return ca.Function("direction", inputs, [ca.horzcat(*steps), end_step, reach, faults])
 
-    def open(self, solution: ca.MX, data: ca.MX, mu: ca.MX) -> tuple[ca.MX, ca.MX]:
-        """A guess with slacks and duals, and with the costates that fit it best in the least-squares sense."""
+    def opening(self) -> ca.Function:
+        """(guess, data, mu) -> its table and end: with slacks, duals, and the costates that fit it by least squares."""
+        solution, data = ca.MX.sym("solution", self.grid.layout.size), ca.MX.sym("data", self.shooting.data.size)
+        mu = ca.MX.sym("mu")
         duration, states, controls = self.grid.split(solution)
         z = ca.vertcat(states, ca.repmat(self.shooting.carry(duration, states[:, 0]), 1, self.grid.knots))
         knobs = ca.vertcat(mu, OPENING_SHIFT)
         (models, table), (model, end) = self.across("open", ca.vertcat(z[:, :-1], controls), z[:, -1], data, knobs)
-        steps, end_step, _, _ = self.direction(table, end, (models, model), data, knobs)
+        steps, end_step, _, _ = self.direction(table, end, models, model, data, knobs)
         costates = slice(self.size + self.shooting.controls, 2 * self.size + self.shooting.controls)
         multipliers = slice(self.size, self.size + self.shooting.end.numel_out(2))
         table[costates, :], end[multipliers] = steps[costates, :], end_step[multipliers]
-        return table, end
+        return ca.Function("opening", [solution, data, mu], [table, end])
 
     def iteration(self) -> ca.Function:
         """(progress, table, end, data, effort) -> progress, table and end after one damped step."""
@@ -110,7 +118,7 @@ class _Sweeps:
         data = ca.MX.sym("data", self.shooting.data.size)
         knobs = progress[PROGRESS["knobs"]]
         steps, end_step, reach, faults = self.direction(
-            table, end, self.across("expand", table, end, data, knobs), data, knobs
+            table, end, *self.across("expand", table, end, data, knobs), data, knobs
         )
         lengths = _step_lengths()(reach, knobs, progress[PROGRESS["cap"]])
         moved = self._move(steps, end_step)
