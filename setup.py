@@ -22,6 +22,7 @@ setup(
     package_data={
         f"{NAME}.codegen": ["*.h"],
         f"{NAME}.catalog": ["models/*.safetensors"],
+        f"{NAME}.exporting": ["templates/*"],
         f"{NAME}.report": ["*.html", "*.css", "*.js"],
     },
     data_files=[
@@ -44,7 +45,7 @@ setup(
         "plotly",
         "loky",
     ],
-    extras_require={"train": ["torch", "scikit-learn"]},
+    extras_require={"train": ["torch", "scikit-learn"], "cluster": ["distributed"]},
     entry_points={
         "console_scripts": [
             "nmoe = nmoe_planner.cli:main",

@@ -26,8 +26,12 @@ def difference(formulation: Formulation, state: Any, other: Any) -> Any:
 
 @lru_cache(maxsize=16)
 def tracking_kernels(formulation: Formulation) -> dict[str, ca.Function]:
+    return compile_functions(tracking_functions(formulation))
+
+
+def tracking_functions(formulation: Formulation) -> list[ca.Function]:
     limits = kernel("limits", *_symbolic(formulation.control_limits))
-    return compile_functions([_law(formulation), _slopes(formulation), riccati_step(formulation), limits])
+    return [_law(formulation), _slopes(formulation), riccati_step(formulation), limits]
 
 
 @lru_cache(maxsize=16)
