@@ -23,6 +23,7 @@ setup(
         f"{NAME}.codegen": ["*.h"],
         f"{NAME}.catalog": ["models/*.safetensors"],
         f"{NAME}.exporting": ["templates/*"],
+        f"{NAME}.simulation": ["scenarios/*.yaml"],
         f"{NAME}.report": ["*.html", "*.css", "*.js"],
     },
     data_files=[

@@ -5,6 +5,7 @@
     rate: 50.0            # Hz at which states are published
     seed: 0               # of the drawn start, goal and obstacles, and of the noise
     # start: [0.0, 0.0]   # a start of your own, without obstacles
+    scenario: ""          # a file, or a shipped name such as clutter: its start, goal, limits and obstacles
     discs: 0              # draw a field of this many to cross, as the request
     sight: 5.0            # metres within which that field's discs are published
     send_goal: true       # send the drawn goal once, so that the robot moves unasked

@@ -11,6 +11,7 @@ from nmoe_planner.ocp import Problem
 SHIPPED = tuple(problems.__all__)
 POLICIES = ("mirror",)  # their shipped model is an EnergyPolicy's
 PLANNERS = tuple(name for name in SHIPPED if name not in POLICIES)  # theirs is a Planner's
+DRIVEN = ("rover", "car", "drone")  # those can be a Pilot's too
 MODELS = Path(__file__).parent / "models"
 
 

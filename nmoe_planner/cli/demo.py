@@ -8,9 +8,10 @@ import typer
 
 from nmoe_planner import catalog
 from nmoe_planner.cli.console import note, working
+from nmoe_planner.cli.drive import demo_drive
 from nmoe_planner.cli.energy import demo_policy, is_policy
 from nmoe_planner.cli.journey import demo_journey
-from nmoe_planner.cli.options import NO_PLAN, ModelFile, ProblemName, Seed, check_output, load_planner
+from nmoe_planner.cli.options import NO_PLAN, PROBLEM_HELP, ModelFile, Seed, check_output, load_planner
 from nmoe_planner.cli.requests import Goal, ObstacleList, ParameterList, Start, read_request
 from nmoe_planner.files import write_atomically
 from nmoe_planner.ocp.requests import RequestReader
@@ -22,7 +23,7 @@ REPEATS = 21  # of a compiled call, for its median time
 
 
 def demo(
-    name: ProblemName = "vehicle",
+    name: Annotated[str | None, typer.Argument(metavar="PROBLEM", help=f"{PROBLEM_HELP} By default vehicle.")] = None,
     model: ModelFile = None,
     start: Start = None,
     goal: Goal = None,
@@ -33,14 +34,26 @@ def demo(
     gain: Annotated[float, typer.Option(help="The share of a command that the actuators deliver.")] = 1.0,
     discs: Annotated[int | None, typer.Option(help="Cross a field of this many on a receding horizon.")] = None,
     horizon: Annotated[float, typer.Option(help="With --discs: metres to the local goal.")] = Horizon.distance,
+    scenario: Annotated[
+        str | None, typer.Option(help="Drive through clutter: a YAML file, or clutter, dead_end, door or spheres.")
+    ] = None,
     seed: Seed = 0,
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("demo.html"),
 ) -> None:
     """Plan, track in simulation, and show it all on one HTML page.
 
     Without --start, the request is drawn from the problem's ranges. An energy policy shows its potential and runs.
+    With --scenario a Pilot drives its robot, or else PROBLEM.
     """
-    problem, page = catalog.load_problem(name), check_output(out, ".html")
+    page = check_output(out, ".html", Path(scenario) if scenario else None)
+    if scenario is not None:
+        if start or goal or obstacle or parameter or discs is not None or horizon != Horizon.distance:
+            raise ValueError(
+                "--scenario gives the whole request: put the start, goal, obstacles and limits in its file"
+            )
+        flaws = (("noise", noise, 0), ("delay", delay, 0), ("gain", gain, 1))
+        return demo_drive(scenario, name, model, {key: own for key, own, usual in flaws if own != usual}, seed, page)
+    problem = catalog.load_problem(name := name or "vehicle")
     given = read_request(problem, start, goal, obstacle, parameter)
     if discs is not None:
         if given:

@@ -50,6 +50,7 @@ class SimulatorSettings(Settings):
     rate: float = Field(default=50.0, gt=0, le=MAX_RATE, description="Hz at which states are published")
     start: list[float] | None = Field(default=None, description="The first state; by default a drawn request's")
     seed: int = Field(default=0, ge=0, description="Seeds the drawn request and the noise")
+    scenario: str = Field(default="", description="A scenario's file or shipped name, as the request and its world")
     discs: int = Field(default=0, ge=0, le=MAX_DISCS, description="Draw a field of this many to cross, as the request")
     sight: float = Field(default=SIGHT, gt=0, description="Metres within which that field's discs are published")
     send_goal: bool = Field(default=True, description="Whether to send the drawn request's goal, once")

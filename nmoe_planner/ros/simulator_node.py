@@ -13,9 +13,12 @@ from nmoe_planner.ros import conversions
 from nmoe_planner.ros.problem_node import ERROR, NEWEST, OK, RELIABLE, STREAM, ProblemNode, run
 from nmoe_planner.ros.settings import SimulatorSettings
 from nmoe_planner.simulation import Disturbances, Plant
+from nmoe_planner.simulation.drives import seen_from
 from nmoe_planner.simulation.fields import draw_field, in_sight
+from nmoe_planner.simulation.plant import UNDISTURBED
+from nmoe_planner.simulation.scenario import load_scenario
 
-OBSTACLE_RATE = 5.0  # Hz
+OBSTACLE_RATE = 10.0  # Hz
 NARRATION_RATE = 1.0  # Hz at which the state is logged while it changes
 
 
@@ -32,11 +35,17 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
             drawn |= draw_field(self.problem, settings.discs, np.random.default_rng(settings.seed)).request
         if settings.start is not None:  # the drawn obstacles suit only the drawn start
             drawn |= {"start": settings.start, "obstacles": None}
+        disturbances, self._sight = Disturbances(settings.noise, settings.delay, settings.gain), inf
         defaults = {each.name: each.default for each in formulation.parameters if each.default is not None}
+        if settings.scenario:
+            if settings.discs or settings.start is not None:
+                raise ValueError("a scenario has its own start and obstacles: give no start or discs with it")
+            scenario = load_scenario(settings.scenario, self.problem)
+            drawn, defaults, self._sight = scenario.request, defaults | scenario.limits, scenario.options.sight
+            disturbances = scenario.disturbances if disturbances == UNDISTURBED else disturbances
         drawn["parameters"] = drawn.get("parameters", {}) | defaults | self.given_parameters
         request = RequestReader(formulation).read(**drawn)
         start, parameters = (request[formulation.request[part]] for part in ("start", "parameters"))
-        disturbances = Disturbances(settings.noise, settings.delay, settings.gain)
         self._plant = Plant(self.problem, start, parameters, disturbances, settings.seed)
         self._failsafe, self._stopped = Tracker(self.problem, period=1 / settings.rate), inf
         self._command: Array | None = None
@@ -56,7 +65,7 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
         if settings.send_goal:
             self._goal: msg.Goal | None = conversions.write_goal(request, formulation)
             self._goals, self._planner_ready = self.create_publisher(msg.Goal, "goal", RELIABLE), inf
-            self.listen(msg.Trajectory, "trajectory", self._on_trajectory, NEWEST)
+        self.listen(msg.Trajectory, "trajectory", self._on_trajectory, NEWEST)
 
     def rewind(self, before: float, now: float) -> None:
         self._commanded = self._simulated = now
@@ -74,7 +83,10 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
             self._offer_goal(message.plan_id, now)
 
     def _on_trajectory(self, message: msg.Trajectory, stamp: float, now: float) -> None:
-        self._offer_goal(message.id, now)
+        if plan := conversions.read_plan(message, self.formulation):  # time-varying dynamics count from its start
+            self._plant.time_zero = self._plant.time + plan.start - self._simulated
+        if self.settings.send_goal:
+            self._offer_goal(message.id, now)
 
     def _offer_goal(self, taken: int, now: float) -> None:
         """A heartbeat shows that its node is ready for the goal, unless another's has been `taken` first."""
@@ -110,7 +122,7 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
             self.report(OK, "pinned at the start until a control arrives")
         elif now > self._commanded + timeout:
             if self._stopped == inf:
-                self._failsafe.hold(self._plant.state, self._plant.parameters, self._plant.time)
+                self._failsafe.hold(self._plant.state, self._plant.parameters, self._plant.time - self._plant.time_zero)
                 self._stopped = now
             self._command = self._failsafe.control(now - self._stopped, self._plant.state)
             self.report(ERROR, f"stopping by itself: no control has arrived for over {timeout:g} s")
@@ -122,8 +134,12 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
             seen = self._scene
             if self.settings.discs:
                 seen = in_sight(seen, self._plant.state[self.formulation.position_entries], self.settings.sight)
+            stamp = self._began or self.now()
+            if self.settings.scenario:
+                here, began, stamp = self._plant.state[self.formulation.position_entries], stamp, self.now()
+                seen = seen_from(seen.after(max(stamp - began, 0)), here, self._sight)
             message = conversions.write_obstacles(seen)
-            message.header = self.header(self._began or self.now())
+            message.header = self.header(stamp)
             self._obstacles.publish(message)
 
     def _narrate(self) -> None:

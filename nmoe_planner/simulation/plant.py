@@ -57,6 +57,7 @@ class Plant:
         self.state = arguments.requests.vector("state", state)
         self.parameters = arguments.parameters(parameters)
         self.time = 0.0
+        self.time_zero = 0.0  # the moment from which time-varying dynamics count
         self._rng = np.random.default_rng(seed)
         self._advance = Binding(plant_kernels(self.formulation)["advance"])
         self._limits = self.formulation.limits(self.parameters)[:, len(self.state) :]
@@ -84,7 +85,7 @@ class Plant:
         count = max(1, count_steps(until - self.time, LONGEST_STEP))
         seconds, gain = (until - self.time) / count, self.disturbances.gain
         for index in range(count):
-            mean, time = command, self.time + index * seconds
+            mean, time = command, self.time + index * seconds - self.time_zero
             if lag := self.disturbances.lag:
                 wanted = command.clip(*self._limits)
                 change = (self._acting - wanted) * expm1(-seconds / lag)
