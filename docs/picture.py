@@ -14,7 +14,7 @@ from nmoe_planner.report.style import FAINT, GOAL, INK, MUTED, SERIES, TRACKED
 from nmoe_planner.simulation.drives import drive
 from nmoe_planner.simulation.scenario import load_scenario
 
-EVERY, STILL = 2, 0.45  # cycles for each frame; and how far into the drive the frame is that a plain viewer shows
+EVERY, STILL = 3, 0.3  # cycles for each frame; and how far into the drive the frame is that a plain viewer shows
 
 
 def frame(axes, formulation, result, tick):
@@ -22,7 +22,7 @@ def frame(axes, formulation, result, tick):
     axes.set(xlim=(-9, 9), ylim=(-4.2, 4.2), aspect="equal")
     axes.axis("off")
     here, around = result.states[tick, :2], result.course.obstacles.after(result.times[tick])
-    axes.add_patch(plt.Circle(here, result.options.sight, color="#f0f5fe", zorder=0))
+    axes.add_patch(plt.Circle(here, result.options.sight, color="#e4eefd", zorder=0))
     for center, radius, velocity in zip(around.centers, around.radii, around.velocities, strict=True):
         color = MUTED if np.linalg.norm(center - here) <= result.options.sight else FAINT
         axes.add_patch(plt.Circle(center, radius, color=color))
@@ -32,7 +32,7 @@ def frame(axes, formulation, result, tick):
     axes.plot(*planned_path(formulation, result, tick).T, color=SERIES[0], lw=3, label="certified plan, to a stop")
     axes.fill(*body_outline(formulation, result, tick).T, facecolor="white", edgecolor=INK, lw=1.6, zorder=3)
     axes.plot(*result.course.goal, "D", color=GOAL, label="goal")
-    axes.legend(loc="lower left", frameon=False, fontsize=10, title=f"t = {result.times[tick]:.1f} s", alignment="left")
+    axes.legend(loc="upper left", frameon=False, fontsize=10, title=f"t = {result.times[tick]:.1f} s", alignment="left")
     axes.figure.canvas.draw()
     return Image.fromarray(np.array(axes.figure.canvas.buffer_rgba())).convert("RGB")
 
@@ -43,7 +43,7 @@ if __name__ == "__main__":
     result = drive(pilot, scenario.course)
     axes = plt.figure(figsize=(9, 4.2), dpi=96).add_axes((0, 0, 1, 1))
     frames = [frame(axes, pilot.formulation, result, tick) for tick in range(0, len(result.times), EVERY)]
-    still = frames[int(STILL * len(frames))].quantize(32, Image.Quantize.FASTOCTREE)
+    still = frames[int(STILL * len(frames))].quantize(24, Image.Quantize.MAXCOVERAGE)
     frames = [each.quantize(palette=still, dither=Image.Dither.NONE) for each in frames]
     pace = 1000 * EVERY * scenario.options.period
     still.save(sys.argv[1], save_all=True, append_images=frames, default_image=True, duration=pace, optimize=True)

@@ -14,15 +14,14 @@ import numpy as np
 
 from nmoe_planner import catalog
 from nmoe_planner.arrays import Array
-from nmoe_planner.codegen import Binding
 from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
 from nmoe_planner.ocp.fingerprint import check_fingerprint
-from nmoe_planner.ocp.tolerances import START_EXCESS
 from nmoe_planner.planning.advance import Advance
 from nmoe_planner.planning.clearance import Keep
 from nmoe_planner.planning.contest import Contest
 from nmoe_planner.planning.driving import ROOM, Destination, Driving
+from nmoe_planner.planning.easing import Easing
 from nmoe_planner.planning.guesses import Guesses
 from nmoe_planner.planning.local import LocalSolver, Task, Trial
 from nmoe_planner.planning.situation import Answer, Progress, Situation
@@ -36,7 +35,6 @@ SETTLING = 0.8  # seconds: so much of the end of a plan to the goal is left as i
 LENIENCE = 1.5  # on the tolerances of a robot that has arrived, so that noise does not send it off again
 SHARE = 0.4  # of the deadline, after which no candidate is begun: the last may be slow, and a stop may be needed
 UNHURRIED, LEAST_HASTE = 0.04, 0.1  # seconds of lead that halve the cost of time; and its least share
-EASINGS = 0.98 ** np.arange(8)  # of the motion of a robot that is over a limit
 
 
 class Driver:
@@ -57,7 +55,7 @@ class Driver:
         self._keep = Keep(self.solver.body.radius, self.options.margin, HEDGE)
         self._turns = tau * np.array([state.wraps for state in formulation.states])
         self._leeway = OFF_STATE * self.solver.sizes[: len(formulation.states)]
-        self._margins = Binding(formulation.path.function)
+        self._easing = Easing(formulation, LOST * self._leeway, LOST * ASTRAY)
         self._nothing = Obstacles(np.zeros((0, formulation.dimension)), [])
         self._destination: Destination | None = None
         self._held: Trial | None = None  # behind the plan in force
@@ -159,23 +157,7 @@ class Driver:
             if astray <= 1 and not situation.new_goal:
                 return planned, astray
             state = planned if astray <= 1 else planned + gap
-        return self._within_limits(state, destination), astray
-
-    def _within_limits(self, state: Array, destination: Destination) -> Array:
-        """A state that is a little over a limit, brought onto it. One that is far over has no plan, and is braked."""
-        clipped = state.clip(*destination.limits[:, : len(state)])
-        if (
-            np.abs((clipped - state) / self._leeway).max() > LOST
-            or np.abs(clipped - state)[self._entries].max() > LOST * ASTRAY
-        ):
-            return state
-        layout, constants = self.formulation.request, np.concatenate([[0], state, state, destination.parameters])
-        motion = destination.rest[layout["wanted"]] * (clipped - destination.rest[layout["goal"]])
-        for share in EASINGS:
-            eased = clipped - (1 - share) * motion
-            if self._margins(0, eased, 0, constants)[0].min() > -START_EXCESS / 100:
-                return eased
-        return state
+        return self._easing(state, destination), astray
 
     def _task(
         self, situation: Situation, destination: Destination, request: Array, target: Array | None = None

@@ -39,7 +39,10 @@ class _Alarm(ca.Callback):
 class Ipopt:
     """Solves exactly the refiner's problem, with one copy of each carried unknown and simple rows as bounds."""
 
-    def __init__(self, shooting: Shooting, grid: Grid, tolerance: float = 1e-6, interruptible: bool = True) -> None:
+    def __init__(
+        self, shooting: Shooting, grid: Grid, tolerance: float = 1e-6, interruptible: bool = True, **settings: float
+    ) -> None:
+        """`settings` are more of IPOPT's options."""
         self._pose, n, stages = shooting.pose(grid), shooting.states, grid.stages
         given = ca.SX.sym("data", self._pose.numel_out(1))
         data, spans = shooting.unpack(grid, given)
@@ -65,6 +68,7 @@ class Ipopt:
             "max_iter": MAX_ITERATIONS,
             **OPTIONS,
             **LINEAR_SOLVER,
+            **settings,
         }
         options = {"print_time": False, "show_eval_warnings": False, "calc_lam_p": False, "ipopt": ipopt}
         program = {"x": unknowns, "p": given, "f": ca.sum2(costs) + end_cost, "g": ca.vertcat(equalities, inequalities)}
