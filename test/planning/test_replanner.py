@@ -86,3 +86,11 @@ def test_a_slow_plan_is_refined_once_from_the_newer_state(replanner, clock):
         replanner.step(clock.now - 0.3, start)
         assert replanner.plan.id == number and replanner.plan.trajectory.state(0) == pytest.approx(start, abs=1e-3)
     assert not replanner.is_due(clock.now)
+
+
+@pytest.mark.parametrize(("center", "kept"), [([9, 0], True), ([0, -1.5], False)])
+def test_a_failed_replan_keeps_the_plan_in_force_only_if_that_is_still_clear(planners, replanner, clock, center, kept):
+    clock.now += 0.5
+    replanner.set_obstacles(Obstacles([center, [30, 30]], [0.5, 1]), stamp=clock.now)
+    refusal = replanner.step(clock.now, np.array([30.0, 30, 0, 0]))  # a state inside an obstacle has no plan
+    assert not refusal.ok and (replanner.plan is not None) == kept

@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from nmoe_planner import Obstacles, Status
-from nmoe_planner.catalog import PLANNERS
+from nmoe_planner import Obstacles, Status, catalog
 from nmoe_planner.ocp.requests import draw_requests
+
+PLANNERS = sorted({*catalog.PLANNERS} - {*catalog.DRIVEN})  # those take long to compile, and have their own tests
 
 
 @pytest.fixture(params=PLANNERS)

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+SCENARIO = "robot: rover\nradius: 0.267\nstart: [0, 0]\ngoal: [3, 0]\nobstacles: [{center: [1.5, 0], radius: 0.3}]\n"
+
+
+def test_the_demo_drives_a_scenario_and_writes_its_page(nmoe):
+    Path("own.yaml").write_text(SCENARIO)
+    result = nmoe("demo --scenario own.yaml --delay 0.1")
+    assert result.status == 0 and "robot arrived" in result.out
+    assert "rover through clutter" in Path("demo.html").read_text(encoding="utf-8")
+
+
+def test_a_scenario_excludes_a_request_of_other_kinds_and_robots_that_cannot_be_driven(nmoe):
+    assert "--scenario gives the whole request" in nmoe("demo --scenario clutter --discs 3").err
+    assert "pendulum cannot be driven" in nmoe("demo pendulum --scenario clutter").err
+    assert "clutter, dead_end" in nmoe("demo --scenario nowhere").err
