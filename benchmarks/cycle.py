@@ -65,45 +65,44 @@ class Discs:
 
 
 def against_ipopt():
-    """IPOPT only refines the last plan. The Pilot's step also tries the network, certifies, routes and tracks."""
-    pilot, rng, ours, rows = load(), np.random.default_rng(0), [], {"walls": [], "discs": []}
-    solver = pilot.driver.solver
-    corridor, discs, improve, first = solver.corridor, Discs(solver), solver.improve, []
-    walled = Ipopt(corridor, corridor.grid, tolerance=1e-3, interruptible=False, **WARM)
-    solver.improve = lambda trial, task: (first.append((trial, task)), improve(trial, task))[1]
+    """IPOPT only refines the last plan. A cycle also routes, tries the network and certifies; a step also tracks."""
+    pilot, rng, steps, cycles, asked = load(), np.random.default_rng(0), [], [], []
+    solver, replan, improve = pilot.driver.solver, pilot._replanner.step, pilot.driver.solver.improve
+
+    def timed_cycle(*arguments):
+        plan, seconds = timed(replan, *arguments)
+        cycles.append(seconds)
+        return plan
+
+    pilot._replanner.step, solver.improve = timed_cycle, lambda *pair: asked.append(pair) or improve(*pair)
     for _ in range(3):
         posts = courses.thicket(rng, 120).obstacles.centers
         posts = posts[(np.abs(posts[:, 0]) < 2.1) & (posts[:, 1] > 0)][:OBSTACLES]
-        obstacles, plant = (
-            nmoe.Obstacles(posts, np.full(OBSTACLES, courses.POST)),
-            Plant(pilot.problem, [0, 0, 1.57, 0, 0]),
-        )
+        obstacles = nmoe.Obstacles(posts, np.full(OBSTACLES, courses.POST))
+        plant = Plant(pilot.problem, [0, 0, 1.57, 0, 0])
         pilot.reset()
         while plant.state[1] < 7 and plant.time < 20:
-            first.clear()
             control, seconds = timed(pilot.step, plant.time, plant.state, [0, 10], obstacles)
-            ours.append(seconds)
+            steps.append(seconds)
             plant.step(control, 0.05)
-            if first and first[0][0].source == "last plan":
-                trial, task = first[0]
-                rows["discs"].append(timed(discs.solve, trial.solution, task))
-                if len(ours) % EVERY == 0:
-                    duration, states, controls = solver.grid.unpack(trial.solution)
-                    guess = np.concatenate([[duration], states.ravel(), np.pad(controls, [(0, 0), (0, 2)]).ravel()])
-                    (_, report), seconds = timed(walled.solve, guess, solver.walled(trial, task), solver.sizes)
-                    rows["walls"].append((report[0] == CONVERGED, seconds, timed(improve, trial, task)[1]))
-    step, walls = np.median(ours), np.array(rows["walls"])
-    print(f"Pilot.step: median {1e3 * step:.2f} ms over {len(ours)} cycles")
-    for name, text in (("discs", "the hundred discs"), ("walls", "the Pilot's own walls")):
-        solved, seconds = np.array(rows[name]).T[:2]
-        median = np.median(seconds)
-        print(
-            f"warm IPOPT on {text}: {1e3 * median:.1f} ms, {median / step:.1f} times as long; {solved.mean():.0%} solved"
-        )
-    own = np.median(walls[:, 2])
-    print(
-        f"walls, refiner and certificate alone: {1e3 * own:.2f} ms; IPOPT takes {np.median(walls[:, 1]) / own:.1f} times that"
-    )
+
+    asked, discs, rows = [pair for pair in asked if pair[0].source == "last plan"], Discs(solver), []
+    walled = Ipopt(solver.corridor, solver.corridor.grid, tolerance=1e-3, interruptible=False, **WARM)
+    for trial, task in asked[::EVERY]:
+        duration, states, controls = solver.grid.unpack(trial.solution)
+        guess = np.concatenate([[duration], states.ravel(), np.pad(controls, [(0, 0), (0, 2)]).ravel()])
+        (_, report), seconds = timed(walled.solve, guess, solver.walled(trial, task), solver.sizes)
+        rows.append((report[0] == CONVERGED, seconds))
+    ours = {"Pilot.step": steps, "replanning cycle": cycles, "refiner": [timed(improve, *pair)[1] for pair in asked]}
+    print(f"{len(steps)} cycles:", ", ".join(f"{name} {1e3 * np.median(own):.2f} ms" for name, own in ours.items()))
+    theirs = {
+        "the hundred discs": [timed(discs.solve, trial.solution, task) for trial, task in asked],
+        "our walls": rows,
+    }
+    for problem, results in theirs.items():
+        solved, seconds = np.array(results).T
+        ratios = ", ".join(f"{np.median(seconds) / np.median(own):.1f} times the {name}" for name, own in ours.items())
+        print(f"warm IPOPT on {problem}: {solved.mean():.0%} solved, in {1e3 * np.median(seconds):.1f} ms; {ratios}")
 
 
 def against_points():
@@ -127,9 +126,8 @@ def against_points():
             result = drive(pilot, course, arrival=1.0)
             assert result.arrived and result.clearance > 0
             medians.append(1e3 * np.median(result.seconds[:, 1]))
-        print(
-            f"{name}: {medians[0]:.2f} ms with 100 points, {medians[1]:.2f} with 10,000; {medians[1] / medians[0]:.1f} times"
-        )
+        few, many = medians
+        print(f"{name}: {few:.2f} ms with 100 points, {many:.2f} with 10,000; {many / few:.1f} times")
 
 
 def for_an_hour():
@@ -141,10 +139,10 @@ def for_an_hour():
         if world is None or np.linalg.norm(plant.state[:2] - goal) < 1:
             own = thickets[legs // 2 % len(thickets)] if legs % 2 else courses.crossing(rng, 8).obstacles
             kept = own.centers[:, 1] > (1 if legs % 2 else -3)
-            origin, legs, began = goal + [0, 0 if legs % 2 else 6], legs + 1, plant.time
+            origin, legs, began = np.add(goal, [0, 0 if legs % 2 else 6]), legs + 1, plant.time
             world, goal = (
                 nmoe.Obstacles(own.centers[kept] + origin, own.radii[kept], own.velocities[kept]),
-                goal + [0, 12],
+                np.add(goal, [0, 12]),
             )
         seen = seen_from(world.after(plant.time - began), plant.state[:2], 4.0)
         if abs(plant.state[3]) > 0.05:

@@ -1,5 +1,6 @@
 """Estimating a robot's state, and how its actuators respond, from noisy states and the controls that were sent."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import product
@@ -65,8 +66,8 @@ class Observer(DeadReckoning):
             return
         self._filters[:] = self._run(self._all, self._filters, before - DELAYS, stamp - before)
         gaps = difference(self._formulation, state, states)
-        errors = np.nan_to_num(gaps / self._scales, nan=inf) ** 2
-        if not errors.max(axis=1).min() < JUMP**2:
+        errors = (gaps / self._scales) ** 2
+        if not errors.max(axis=1).min() < JUMP**2:  # a NaN too
             states[:] = state
             return
         states[:] = state - gaps * (1 + expm1((before - stamp) / FILTER))
@@ -113,22 +114,24 @@ class Observer(DeadReckoning):
 
     def _run(self, binding: Binding, values: Array, begins: Array, seconds: float) -> Array:
         """Values some seconds later, under the controls that were sent from each of `begins` on."""
-        count, names = ceil(max(seconds, 0) / STEP), self._formulation.parameter_names
+        if seconds <= 0:
+            return values.copy()
+        count, names = ceil(seconds / STEP), self._formulation.parameter_names
         binding.inputs[0][:], binding.inputs[4][:] = values.ravel(), [self.parameters[name] for name in names]
-        if count:
-            binding.inputs[3][0] = seconds / count
-            for means in self._means(begins + seconds / count * np.arange(count + 1)[:, None]):
-                binding.inputs[1].reshape(len(begins), -1, means.shape[1])[:] = means[:, None]
-                binding.run()
-                binding.inputs[0][:] = binding.outputs[0]
+        binding.inputs[3][0] = seconds / count
+        for means in self._means(begins + seconds / count * np.arange(count + 1)[:, None]):
+            binding.inputs[1].reshape(len(begins), -1, means.shape[1])[:] = means[:, None]
+            binding.run()
+            binding.inputs[0][:] = binding.outputs[0]
         return binding.inputs[0].reshape(values.shape).copy()
 
     def _means(self, edges: Array) -> Array:
         """The mean control between each row of times and the next. Before the first was sent, it was zero."""
         if not self._switches:
             return np.zeros((len(edges) - 1, edges.shape[1], len(self._formulation.controls)))
-        times, controls = np.array(self._switches), np.array(self._controls)
-        held = (edges[..., None] - times).clip(0, np.append(times[1:] - times[:-1], inf))
+        first = max(bisect_right(self._switches, edges[0, -1]) - 1, 0)
+        times, controls = np.array(self._switches[first:]), np.array(self._controls[first:])
+        held = np.minimum(np.maximum(edges[..., None], times), np.array([*self._switches[first + 1 :], inf]))
         return (held[1:] - held[:-1]) @ controls / max(edges[1, 0] - edges[0, 0], 1e-9)
 
 

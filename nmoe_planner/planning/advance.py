@@ -1,7 +1,7 @@
 """Getting on along the route: where each cycle aims, and which candidates it tries."""
 
 from collections.abc import Callable
-from math import inf
+from math import dist, inf
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from nmoe_planner.world.paths import Path
 from nmoe_planner.world.router import Router
 
 PACES = (0.7, 0.35, 1.0)  # of the top speed, at which the route is chased for a guess
+SHARES = np.linspace(0, 1, WAYPOINTS)
 SHORT = 0.15  # of the horizon: a plan that misses its target by more has the route tried beside it
 PATIENCE, SOMEWHERE = 10.0, 0.5  # it is blocked after these seconds without moving these metres
 CRUISE, CRAWL = 1.2, 6.0  # seconds at top speed that a horizon holds beyond the stop, and at most for a slow robot
@@ -55,12 +56,12 @@ class Advance:
         route = router.update(situation.time, here, situation.obstacles, origin, destination.limits[:, self._entries])
         end, waypoints = self._stretch(route, min(router.mark + self.horizon(destination), route.length), origin)
         last, cause = router.open and end == route.length, "it is at the edge of what has been seen"
-        if last or np.linalg.norm(waypoints[-1] - here) > self._tolerance + self._solver.body.radius / 3:
+        if last or dist(waypoints[-1], here) > self._tolerance + self._solver.body.radius / 3:
             cause, self._cycles = "no plan along the route is certified", self._cycles + 1
             for request in (destination.exact, destination.rest)[not last :]:
                 if not contest.best:
-                    self._compete(contest, situation, destination, ask(request, waypoints[-1]), waypoints)
-        if np.linalg.norm(here - self._milestone[1]) > SOMEWHERE:
+                    self._compete(contest, destination, ask(request, waypoints[-1]), waypoints)
+        if dist(here, self._milestone[1]) > SOMEWHERE:
             self._milestone = situation.time, here
         if not router.open:
             return Progress.BLOCKED, "no route leads to the goal"
@@ -70,20 +71,19 @@ class Advance:
 
     def _stretch(self, route: Path, end: float, origin: Array) -> tuple[float, Array]:
         """The route's waypoints up to a mark, or up to where it leaves what has been seen; and the mark reached."""
-        marks = np.linspace(self.router.mark, end, WAYPOINTS)
+        marks = self.router.mark + (end - self.router.mark) * SHARES
         waypoints = route.at(marks)
         beyond = np.sqrt(((waypoints - origin) ** 2).sum(axis=1)) - self._reach
         if beyond.max() <= 0:
             return end, waypoints
         first = int((beyond > 0).argmax())
-        end = float(np.interp(0, *(each[max(first - 1, 0) : first + 1] for each in (beyond, marks))))
-        return end, route.at(np.linspace(self.router.mark, end, WAYPOINTS))
+        pair = slice(max(first - 1, 0), first + 1)
+        end = float(np.interp(0, beyond[pair], marks[pair]))
+        return end, route.at(self.router.mark + (end - self.router.mark) * SHARES)
 
-    def _compete(
-        self, contest: Contest, situation: Situation, destination: Destination, task: Task, waypoints: Array
-    ) -> None:
+    def _compete(self, contest: Contest, destination: Destination, task: Task, waypoints: Array) -> None:
         guesses, target = self._guesses, waypoints[-1]
-        first = guesses.remainder(situation, task)
+        first = guesses.remainder(task)
         contest.enter(first, task)
         paces = [PACES[(self._cycles + turn) % len(PACES)] for turn in range(len(PACES))]
         if not first or (contest.has_time and self._miss(contest.best, target) > SHORT * self.horizon(destination)):
@@ -98,4 +98,4 @@ class Advance:
         contest.enter_until_one_wins((guesses.along(waypoints, pace, destination, task) for pace in paces), task)
 
     def _miss(self, trial: Trial | None, target: Array) -> float:
-        return float(np.linalg.norm(trial.end[self._entries] - target)) if trial else inf
+        return dist(trial.end[self._entries], target) if trial else inf

@@ -24,8 +24,8 @@ class Bulk:
     def from_line(self, request: Array, table: Array) -> Array:
         """A lower bound on each one's distance from the line, as it is at the start."""
         start, goal, parameters = (request[self._formulation.request[part]] for part in ("start", "goal", "parameters"))
-        ends = (self._position(end, parameters)[0] for end in (start, goal))
-        line = np.concatenate([[0, 0], np.linspace(*ends, DEGREE + 1).ravel(), [0]])
+        first, last = (self._position(end, parameters)[0] for end in (start, goal))
+        line = np.concatenate([[0, 0], np.linspace(first, last, DEGREE + 1).ravel(), [0]])
         return self._clearance(line[None, None], table, POINT)[0]
 
     def along(self, trajectory: Trajectory, parameters: Array, table: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from math import inf, tau
+from math import hypot, inf, tau
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -136,7 +136,7 @@ class Driver:
             task = replace(task, keep=keep)
             contest.enter(self._guesses.braking(destination, task), task)
             if not contest.best:
-                contest.enter(self._guesses.remainder(situation, task), task)
+                contest.enter(self._guesses.remainder(task), task)
             if contest.best:
                 return False
             if on_plan and self._is_clear(situation, keep):
@@ -148,12 +148,12 @@ class Driver:
 
         A robot that is on its plan continues from the plan, so that noise is left to the tracker.
         """
-        state, astray = situation.state, inf
-        if held := situation.plan:
-            planned = held.trajectory.state(situation.time - held.start)
+        state, astray, held = situation.state, inf, situation.plan
+        planned = self._guesses.hold(self._held, situation.time - held.start) if held else self._guesses.hold(None)
+        if planned is not None:
             gap = state - planned
             gap -= self._turns * np.rint(gap / tau)
-            astray = max(float(np.linalg.norm(gap[self._entries])) / ASTRAY, np.abs(gap / self._leeway).max())
+            astray = max(hypot(*gap[self._entries]) / ASTRAY, np.abs(gap / self._leeway).max())
             if astray <= 1 and not situation.new_goal:
                 return planned, astray
             state = planned if astray <= 1 else planned + gap

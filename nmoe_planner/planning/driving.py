@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf, remainder, tau
+from math import dist, inf, remainder, tau
 from numbers import Real
 from typing import Any
 
@@ -82,17 +82,17 @@ class Destination:
         self.parameters = self.rest[layout["parameters"]]
         self.limits = formulation.limits(self.parameters)
         self.top_speed, self.stopping_time = formulation.pace(self.parameters).full().ravel().tolist()  # type: ignore[misc]
-        for name, value in zip(formulation.parameters, self.parameters, strict=True):
-            least = (name.start or (0,))[0]  # one that is learned on one side of zero has no meaning on the other
+        for each, value in zip(formulation.parameters, self.parameters, strict=True):
+            least = (each.start or (0,))[0]  # one that is learned on one side of zero has no meaning on the other
             if (least > 0 >= value) or (least == 0 > value):
-                raise ValueError(f"{name.name} is {value:g}, but must be {'above zero' if least else 'zero or more'}")
+                raise ValueError(f"{each.name} is {value:g}, but must be {'above zero' if least else 'zero or more'}")
         if not (room := self.limits[0] < self.limits[1]).all():
-            name = (formulation.states + formulation.controls)[room.argmin()]
-            raise ValueError(f"these parameters leave no room between the limits of {name.name}")
+            name = (formulation.state_names + formulation.control_names)[room.argmin()]
+            raise ValueError(f"these parameters leave no room between the limits of {name}")
 
     def is_met(self, state: Array, options: Driving, leniency: float = 1.0) -> bool:
         turned = 0 if self.yaw is None else abs(remainder(state[self._heading[0]] - self.yaw, tau))
-        distance = np.linalg.norm(state[self._entries] - self.position)
+        distance = dist(state[self._entries], self.position)
         return bool(distance <= leniency * options.tolerance and turned <= leniency * options.yaw_tolerance)
 
     def _named(self, formulation: Formulation, goal: Any) -> Any:

@@ -9,7 +9,6 @@ from nmoe_planner.ocp import Formulation
 from nmoe_planner.planning.driving import Destination
 from nmoe_planner.planning.local import LocalSolver, Task, Trial
 from nmoe_planner.planning.online import OnlinePath
-from nmoe_planner.planning.situation import Situation
 from nmoe_planner.solvers.grid import Grid
 from nmoe_planner.solvers.homing import WAYPOINTS
 
@@ -22,18 +21,26 @@ ARRIVED = 0.1  # of a path's length, or of a metre: a chase that is this near it
 class Guesses:
     def __init__(self, formulation: Formulation, solver: LocalSolver, model: Model | None) -> None:
         self._formulation, self._solver, self.experts = formulation, solver, 0
+        self._left: Array | None = None
         if model:
             path = OnlinePath(model, Grid(formulation, model.knots))
             self._propose = Binding(compile_functions([path.proposal()])["propose"])
             self._propose(np.zeros(formulation.request.size), 0, path.scaling_vector(), model.network.weights)
             self._grid, self.experts = path.grid, path.count
 
-    def remainder(self, situation: Situation, task: Task) -> Trial | None:
-        """What is left of the plan in force."""
-        if not (held := situation.plan) or held.end - situation.time < BRIEFEST:
+    def hold(self, trial: Trial | None, since: float = 0.0) -> Array | None:
+        """Take the plan in force, of which so many seconds have passed, and return its state now."""
+        if not trial:
+            self._left = None
             return None
-        trajectory, since = held.trajectory, max(situation.time - held.start, 0)
-        return self._solver.survey("last plan", self._solver.grid.sample(trajectory, since), task)
+        (self._left,) = self._solver.remainder(trial.curve, max(since, 0))
+        return self._left[1 : 1 + len(self._formulation.states)]
+
+    def remainder(self, task: Task) -> Trial | None:
+        """What is left of the plan in force."""
+        if self._left is None or self._left[0] < BRIEFEST:
+            return None
+        return self._solver.survey("last plan", self._left, task)
 
     def along(self, waypoints: Array, pace: float, destination: Destination, task: Task) -> Trial:
         """A chase of WAYPOINTS points, at about this share of the top speed."""

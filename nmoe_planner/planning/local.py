@@ -24,6 +24,7 @@ from nmoe_planner.solvers.grid import STATE_DEGREE, Grid, held_stage
 from nmoe_planner.solvers.homing import chase
 from nmoe_planner.solvers.newton import CONVERGED, FAILED, Effort, refiner
 from nmoe_planner.solvers.riccati import newton_kernels
+from nmoe_planner.solvers.sampling import remainder
 
 CLEAR = Effort(iterations=40, mu=5e-5, tolerance=3e-4)  # from a guess that is clear of the obstacles, or nearly
 OBSTRUCTED = Effort(iterations=50, mu=1.5e-2, tolerance=1e-3)  # from one that is not: a high barrier lets it move far
@@ -56,7 +57,8 @@ class Trial(Attempt):
 
     @property
     def end(self) -> Array:
-        return self.grid.unpack(self.solution)[1][-1]
+        last = self.grid.layout["states"].stop
+        return self.solution[last - len(self.grid.formulation.states) : last]
 
 
 class LocalSolver:
@@ -67,7 +69,8 @@ class LocalSolver:
         self.body, self.corridor, self.grid = body, Corridor(formulation, body), Grid(formulation, formulation.knots)
         self.sizes = size_vector(formulation, estimate_scales(formulation))
         functions = compile_functions(self._functions())
-        self._solve, self._sweep, self.chase = (Binding(functions[name]) for name in ("solve", "sweep_of", "chase"))
+        names = "solve", "sweep_of", "chase", "what_is_left"
+        self._solve, self._sweep, self.chase, self.remainder = (Binding(functions[name]) for name in names)
         self._solve.inputs[2][:], self._solve.inputs[4][:] = self.sizes, flat_offsets(body)
         self._sweep.inputs[2][:] = flat_offsets(body)
         self.clearance, self._walls = Clearance(formulation.dimension), Walls(formulation.dimension)
@@ -185,4 +188,9 @@ class LocalSolver:
         sound, checks = certify(curve, cost, own, sizes)
         verdict = ca.vertcat(ca.if_else(sound, CONVERGED, FAILED), report[1], cost, report[3])
         outputs = [solution, verdict, report[2], checks, curve, sweep_of(solution, own, offsets)]
-        return [ca.Function("solve", [guess, request, sizes, effort, offsets], outputs), sweep_of, chase(grid)]
+        return [
+            ca.Function("solve", [guess, request, sizes, effort, offsets], outputs),
+            sweep_of,
+            chase(grid),
+            remainder(grid),
+        ]

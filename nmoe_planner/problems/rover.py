@@ -40,7 +40,7 @@ def rover() -> Problem:
     )
     pace = approach(distance, max_speed, max_accel) * ca.fmax(ca.cos(bearing), 0) ** 3
     ocp.homing(max_speed, max_speed / max_accel, accel=6 * (pace - speed), turn_accel=8 * (swing - turn_rate))
-    ocp.outline([[x + east, y + north] for east, north in (turned(*point, yaw) for point in SHAPE)])
+    ocp.outline([[x + east, y + north] for east, north in (turned(forward, aside, yaw) for forward, aside in SHAPE)])
     return ocp
 
 

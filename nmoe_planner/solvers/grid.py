@@ -58,11 +58,11 @@ class Grid:
         states, controls = solutions[..., self.layout["states"]], solutions[..., self.layout["controls"]]
         return solutions[..., 0], states.reshape(*lead, self.knots, n), controls.reshape(*lead, self.stages, m)
 
-    def sample(self, trajectory: Trajectory, since: float = 0.0) -> Array:
-        """The solution that passes through a trajectory, from a time on, at the knots."""
-        times = since + self.fractions * (trajectory.duration - since)
+    def sample(self, trajectory: Trajectory) -> Array:
+        """The solution that passes through a trajectory at the knots."""
+        times = self.fractions * trajectory.duration
         controls = trajectory.control((times[:-1] + times[1:]) / 2)
-        return np.concatenate([[trajectory.duration - since], trajectory.state(times).ravel(), controls.ravel()])
+        return np.concatenate([[trajectory.duration], trajectory.state(times).ravel(), controls.ravel()])
 
     @cached_property
     def curve(self) -> ca.Function:

@@ -25,7 +25,7 @@ class Path:
     def locate(self, point: Array, begin: float, end: float) -> tuple[float, float]:
         """The mark between two that is nearest to a point, and its distance."""
         along = ((point - self.points[:-1]) * self._steps).sum(axis=1) / (self._lengths + 1e-300)
-        marks = (self.marks[:-1] + along.clip(0, self._lengths)).clip(begin, end)
+        marks = np.minimum(np.maximum(self.marks[:-1] + np.minimum(np.maximum(along, 0), self._lengths), begin), end)
         squares = ((self.at(marks) - point) ** 2).sum(axis=1)
         best = squares.argmin()
         return float(marks[best]), float(squares[best] ** 0.5)

@@ -66,7 +66,9 @@ def search(terrain: Terrain, ends: Array, box: Array, cell: float, usual: Path |
         along = number(usual.between(0, min(usual.length, 2 * sides.sum()), cell / 2)[1])
         costs[columns[along]] *= LOYALTY
     weights = costs[columns] * np.sqrt(lengths @ step**2)
-    graph = csr_matrix((weights.ravel(), columns.ravel(), np.arange(0, columns.size + 1, columns.shape[1], np.int32)))
+    graph = csr_matrix(
+        (weights.ravel(), columns.ravel(), np.arange(0, columns.size + 1, columns.shape[1], dtype=np.int32))
+    )
     totals, before = dijkstra(graph, indices=first, return_predecessors=True)
 
     left, inside = np.sqrt(((points - goal) ** 2).sum(axis=1)), ((box[0] <= goal) & (goal <= box[1])).all()

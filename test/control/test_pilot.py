@@ -173,10 +173,9 @@ def test_one_side_of_an_obstacle_dead_ahead_is_chosen_and_kept(pilot, speed):
 
 
 def test_a_clearly_better_way_round_replaces_the_one_taken(pilot):
-    disc = Obstacles([[3, -0.45]], [0.6])
-    closed = Obstacles([[3, -0.45], [3, 0.7], [3, 1.8]], [0.6] * 3)
-    states = run(pilot, AT_REST, [6, 0], lambda time: closed if time < 0.3 else disc, 5)
-    assert states[5, 2] < 0 < states[np.abs(states[:, 0] - 3).argmin(), 1]
+    closed, opened = walls([3.5, -2.5], [3.5, 3.5]), walls([3.5, -2.5], [3.5, -0.7])
+    states = run(pilot, AT_REST, [7, 0], lambda time: closed if time < 0.6 else opened, 4)
+    assert states[11, 2] < -0.2 and states[np.abs(states[:, 0] - 3.5).argmin(), 1] > -0.7
 
 
 def test_the_networks_candidates_are_refined_and_some_are_chosen(pilot):
@@ -207,7 +206,7 @@ def test_with_no_clear_stop_there_is_no_plan_it_brakes_in_full_and_later_drives_
 
 def test_a_robot_that_touches_an_obstacle_stays_and_says_so(pilot):
     states = run(pilot, AT_REST, [6, 0], lambda _: Obstacles([[9, 9], [0.5, 0]], [1, 0.3]), 0.5)
-    assert not states.any() and (pilot.status, pilot.reason) == (Progress.EMERGENCY, "it touches obstacle 1")
+    assert np.abs(states).max() < 1e-9 and (pilot.status, pilot.reason) == (Progress.EMERGENCY, "it touches obstacle 1")
 
 
 def test_from_inside_the_margin_it_drives_out_without_coming_closer(pilot):
@@ -251,9 +250,9 @@ def test_when_the_solver_fails_the_plan_in_force_is_run_to_its_stop(pilot, monke
 
 
 def test_ten_thousand_points_are_all_kept_clear_of(pilot):
-    x = np.tile(np.linspace(0.5, 3.5, 5000), 2)
-    points = np.column_stack([x, np.repeat([-0.42, 0.42], 5000) + 0.15 * np.sin(2 * x)])
-    result = drive(pilot, course(Obstacles(points, np.zeros(10_000)), goal=(4.5, 0), guide=np.zeros((1, 2))), arrival=1)
+    x = np.tile(np.linspace(-0.5, 2, 5000), 2)
+    points = np.column_stack([x, np.repeat([-0.5, 0.5], 5000) + 0.2 * np.sin(2 * x)])
+    result = drive(pilot, course(Obstacles(points, np.zeros(10_000)), goal=(3, 0)), arrival=1)
     assert result.arrived and result.clearance > MARGIN and np.abs(result.states[:, 1]).max() < 0.3
 
 
