@@ -148,6 +148,7 @@ def for_an_hour():
         if abs(plant.state[3]) > 0.05:
             least = (np.linalg.norm(seen.centers - plant.state[:2], axis=1) - seen.radii - 0.267).min(initial=least)
         plant.step(pilot.step(plant.time, plant.state, goal, seen), 0.05)
+        assert plant.time < began + 100, f"it is {pilot.status}: {pilot.reason}"
         if cycle % 12_000 == 0:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(

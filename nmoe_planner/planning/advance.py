@@ -19,6 +19,7 @@ PACES = (0.7, 0.35, 1.0)  # of the top speed, at which the route is chased for a
 SHARES = np.linspace(0, 1, WAYPOINTS)
 SHORT = 0.15  # of the horizon: a plan that misses its target by more has the route tried beside it
 PATIENCE, SOMEWHERE = 10.0, 0.5  # it is blocked after these seconds without moving these metres
+RESTLESS, MOST_URGE = 2.0, 6.0  # seconds without that, past which the pull grows; and by how many times at most
 CRUISE, CRAWL = 1.2, 6.0  # seconds at top speed that a horizon holds beyond the stop, and at most for a slow robot
 
 
@@ -48,9 +49,9 @@ class Advance:
         return min(self._reach, max(speed * (CRUISE + destination.stopping_time), min(corner, CRAWL * speed)))
 
     def fill(
-        self, contest: Contest, situation: Situation, destination: Destination, ask: Callable[[Array, Array], Task]
+        self, contest: Contest, situation: Situation, destination: Destination, ask: Callable[..., Task]
     ) -> tuple[Progress, str]:
-        """Enter plans along the route, and say how things stand. `ask` makes the task of a request and a target."""
+        """Enter plans along the route, and say how things stand. `ask` makes the task of a request, a target and an urge."""
         router, here, origin = self.router, situation.state[self._entries], situation.origin
         assert origin is not None
         route = router.update(situation.time, here, situation.obstacles, origin, destination.limits[:, self._entries])
@@ -58,9 +59,10 @@ class Advance:
         last, cause = router.open and end == route.length, "it is at the edge of what has been seen"
         if last or dist(waypoints[-1], here) > self._tolerance + self._solver.body.radius / 3:
             cause, self._cycles = "no plan along the route is certified", self._cycles + 1
+            urge = self._urge(situation.time, end - router.mark, dist(waypoints[-1], here))
             for request in (destination.exact, destination.rest)[not last :]:
                 if not contest.best:
-                    self._compete(contest, destination, ask(request, waypoints[-1]), waypoints)
+                    self._compete(contest, destination, ask(request, waypoints[-1], urge), waypoints)
         if dist(here, self._milestone[1]) > SOMEWHERE:
             self._milestone = situation.time, here
         if not router.open:
@@ -68,6 +70,14 @@ class Advance:
         if situation.time > self._milestone[0] + PATIENCE:
             return Progress.BLOCKED, f"it has got nowhere for {PATIENCE:g} s"
         return (Progress.DRIVING, "") if contest.best else (Progress.WAITING, cause)
+
+    def _urge(self, time: float, along: float, straight: float) -> float:
+        """The factor on the target's pull, so that standing still is never the cheapest plan for long.
+
+        The pull counts the straight distance, which round a hairpin is far less than the way that is left.
+        """
+        winding = max(along / (straight + self._tolerance), 1)
+        return min(winding * max((time - self._milestone[0]) / RESTLESS, 1), MOST_URGE)
 
     def _stretch(self, route: Path, end: float, origin: Array) -> tuple[float, Array]:
         """The route's waypoints up to a mark, or up to where it leaves what has been seen; and the mark reached."""

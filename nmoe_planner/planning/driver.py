@@ -160,7 +160,12 @@ class Driver:
         return self._easing(state, destination), astray
 
     def _task(
-        self, situation: Situation, destination: Destination, request: Array, target: Array | None = None
+        self,
+        situation: Situation,
+        destination: Destination,
+        request: Array,
+        target: Array | None = None,
+        urge: float = 1.0,
     ) -> Task:
         """Without a target, it is to stop as soon as it can."""
         request, pull = (
@@ -173,7 +178,7 @@ class Driver:
             aim = self.solver.aim(situation.origin, 0, BREACH * pull, ROOM, 1, BRIEFEST_STOP)
         else:
             haste = max(1 / (1 + situation.lead / UNHURRIED), LEAST_HASTE) * situation.authority**2
-            aim = self.solver.aim(target, pull, BREACH * pull, ROOM, haste, BRIEFEST_DRIVE)
+            aim = self.solver.aim(target, urge * pull, max(BREACH, 2 * urge) * pull, ROOM, haste, BRIEFEST_DRIVE)
         return Task(request, aim, situation.obstacles.table, self._keep, situation.origin, self.options.sight)
 
     def _is_clear(self, situation: Situation, keep: Keep) -> bool:

@@ -219,6 +219,17 @@ def test_a_dead_end_deeper_than_its_sight_is_left(pilot):
     assert result.arrived and result.clearance > MARGIN
 
 
+def test_a_hairpin_whose_end_is_just_behind_a_wall_is_driven_round(pilot):
+    result = drive(pilot, course(walls([0.4, -1.4], [0.4, 3.5], [-2, 3.5]), goal=(1.0, 3)), limit=15)
+    assert result.arrived and result.clearance > MARGIN
+
+
+def test_a_robot_that_turns_very_slowly_still_sets_off():
+    pilot = Pilot(rover(), inf, max_turn_rate=0.15, max_reverse_speed=0)
+    pilot.reset()
+    assert abs(run(pilot, AT_REST, [-9, 0.5], lambda _: NOTHING, 7)[-1, 2]) > 0.2
+
+
 def test_a_guide_is_followed_and_left_only_where_it_is_blocked(pilot):
     guide = np.array([[0, 0], [0, 4], [8, 4], [8, 0.0]])
     result = drive(pilot, course(Obstacles([[4, 4]], [0.6]), goal=(8, 0), guide=guide))
