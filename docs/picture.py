@@ -5,7 +5,7 @@ from math import inf
 
 import matplotlib.pyplot as plt
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 import nmoe_planner as nmoe
 from nmoe_planner.planning.driver import Driver
@@ -14,7 +14,18 @@ from nmoe_planner.report.style import FAINT, GOAL, INK, MUTED, SERIES, TRACKED
 from nmoe_planner.simulation.drives import drive
 from nmoe_planner.simulation.scenario import load_scenario
 
-EVERY, STILL = 3, 0.3  # cycles for each frame; and how far into the drive the frame is that a plain viewer shows
+SEEN = "#eaf2ff"
+EVERY, STILL = 3, 0.39  # cycles for each frame; and how far into the drive the frame is that a plain viewer shows
+
+
+def palette():
+    """The picture's few colours, and those halfway to its backgrounds, which smooth the edges."""
+    colors = np.array(
+        [ImageColor.getrgb(each) for each in ("white", SEEN, FAINT, GOAL, INK, MUTED, SERIES[0], TRACKED)]
+    )
+    image = Image.new("P", (1, 1))
+    image.putpalette(np.vstack([colors, (colors + colors[0]) // 2, (colors + colors[1]) // 2]).ravel().tolist())
+    return image
 
 
 def frame(axes, formulation, result, tick):
@@ -22,7 +33,7 @@ def frame(axes, formulation, result, tick):
     axes.set(xlim=(-9, 9), ylim=(-4.2, 4.2), aspect="equal")
     axes.axis("off")
     here, around = result.states[tick, :2], result.course.obstacles.after(result.times[tick])
-    axes.add_patch(plt.Circle(here, result.options.sight, color="#e4eefd", zorder=0))
+    axes.add_patch(plt.Circle(here, result.options.sight, color=SEEN, zorder=0))
     for center, radius, velocity in zip(around.centers, around.radii, around.velocities, strict=True):
         color = MUTED if np.linalg.norm(center - here) <= result.options.sight else FAINT
         axes.add_patch(plt.Circle(center, radius, color=color))
@@ -43,7 +54,7 @@ if __name__ == "__main__":
     result = drive(pilot, scenario.course)
     axes = plt.figure(figsize=(9, 4.2), dpi=96).add_axes((0, 0, 1, 1))
     frames = [frame(axes, pilot.formulation, result, tick) for tick in range(0, len(result.times), EVERY)]
-    still = frames[int(STILL * len(frames))].quantize(24, Image.Quantize.MAXCOVERAGE)
-    frames = [each.quantize(palette=still, dither=Image.Dither.NONE) for each in frames]
+    frames = [each.quantize(palette=palette(), dither=Image.Dither.NONE) for each in frames]
+    still = frames[int(STILL * len(frames))]
     pace = 1000 * EVERY * scenario.options.period
     still.save(sys.argv[1], save_all=True, append_images=frames, default_image=True, duration=pace, optimize=True)

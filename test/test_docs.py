@@ -25,6 +25,12 @@ def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     assert names["plan"].ok if "plan" in names else names["planner"].model
 
 
+def test_the_driving_pages_robot_arrives():
+    names = {}
+    exec(python_blocks("docs/driving.md")[0], names)
+    assert names["pilot"].status == "arrived"
+
+
 def test_the_tutorials_problem_is_the_examples():
     assert (ROOT / "examples/cart_pole.py").read_text(encoding="utf-8").endswith(python_blocks("docs/tutorial.md")[0])
 

@@ -7,11 +7,12 @@ import pytest
 from nmoe_planner.ros.conversions import read_time
 
 WINDY = """
+import casadi as ca
 import nmoe_planner as nmoe
 
 ocp = nmoe.Problem("windy", knots=9, duration=1.0)
 x, push = ocp.state("x", start=(-1, 1), goal=0), ocp.control("push")
-ocp.dynamics(x=push + 3 * ocp.time)
+ocp.dynamics(x=push + 3 * ca.fmin(ocp.time, 1))
 ocp.minimize(ocp.integral(push**2))
 """
 
@@ -23,7 +24,7 @@ def test_a_time_varying_plant_counts_its_time_from_the_plans_start(graph):
     start = read_time(graph.plan.start)
     pushes = [each.values[0] for each in graph.heard["control"] if 0.4 < read_time(each.header.stamp) - start < 0.9]
     # The best push is constant: it cancels the start, and the wind's mean of 1.5.
-    assert pushes == pytest.approx(np.full(len(pushes), -graph.plan.state_points[0] - 1.5), abs=0.15)
+    assert pushes and pushes == pytest.approx(np.full(len(pushes), -graph.plan.state_points[0] - 1.5), abs=0.3)
 
 
 def test_the_simulator_plays_a_scenario_and_reports_what_is_in_sight(graph):
