@@ -33,7 +33,16 @@ class Crowd:
 
     def request(self, formulation: Formulation, numbers: Array | None = None) -> Array:
         """The request with these obstacles in its slots; by default the seated ones."""
-        rows = self._table[self.seated if numbers is None else numbers].ravel()
+        return self._holding(formulation, self._table[self.seated if numbers is None else numbers].ravel())
+
+    def merged(self, formulation: Formulation) -> Array:
+        """The request with one obstacle, which at first holds all the seated ones."""
+        rows, dimension = self._table[self.seated], formulation.dimension
+        mean = rows.mean(axis=0)
+        mean[-2] = (np.linalg.norm((rows - mean)[:, :dimension], axis=1) + rows[:, -2]).max()
+        return self._holding(formulation, mean)
+
+    def _holding(self, formulation: Formulation, rows: Array) -> Array:
         return np.concatenate([self._ends, rows, np.zeros(formulation.request.size - len(self._ends) - len(rows))])
 
     def batches(self, numbers: Array, engine: Engine) -> Iterator[tuple[Array, Array]]:

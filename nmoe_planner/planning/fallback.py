@@ -52,7 +52,7 @@ class Fallback:
             search.attempts += tried
             best = self._first_best(search, trusted, guess)
         while best and not self._clears(search, crowd, best, checker):
-            best, search = self._bend(search, crowd, best)
+            best, search = self._bend(search, crowd, best, guess)
         if best:
             return answer(best, Status.CERTIFIED, "certified")
         closest = search.closest()
@@ -93,7 +93,9 @@ class Fallback:
         attempt.certificate = replace(attempt.certificate, checks=(*attempt.certificate.checks, *clearances))
         return attempt.certificate.ok
 
-    def _bend(self, search: Search, crowd: Crowd, attempt: Attempt) -> tuple[Attempt | None, Search]:
+    def _bend(
+        self, search: Search, crowd: Crowd, attempt: Attempt, guess: Array | None
+    ) -> tuple[Attempt | None, Search]:
         """Solve again, with seats for the obstacles that an attempt hit."""
         if not attempt.certificate or not crowd.admit():
             return None, search
@@ -103,8 +105,22 @@ class Fallback:
             engine, crowd.request(engine.formulation), search.scales, search.sizes, search.until, crowd.seated
         )
         wider.refine("more obstacles", engine.grid_of(attempt.grid.knots), attempt.solution, COLD)
-        wider.restart(CROWDED_RESTARTS, enough=1)
+        if guess is not None:
+            wider.refine("guess", engine.grid, guess, COLD)
+        if not wider.optima():
+            for detour in self._detours(search, crowd):
+                wider.refine("round them all", engine.grid, detour.solution, COLD)
+        wider.restart(CROWDED_RESTARTS, enough=0 if wider.optima() else 1)
         return wider.best(), wider
+
+    def _detours(self, search: Search, crowd: Crowd) -> list[Attempt]:
+        """Ways round one sphere that holds the seated obstacles. No solver finds its way out from between a wall's."""
+        if not (engine := self._engine_for(1, search)):
+            return []
+        around = Search(engine, crowd.merged(engine.formulation), search.scales, search.sizes, search.until)
+        if engine.screen(around.request, search.sizes)[0]:
+            around.restart(CROWDED_RESTARTS, enough=1)
+        return around.optima()[:2]
 
     def _engine_for(self, seated: int, search: Search) -> Engine | None:
         """An engine with enough slots, if there is time to build it. Unless reserved, a wider one is slow."""

@@ -125,6 +125,7 @@ class Planner:
         with self._lock:
             if obstacles is not None:
                 request = Crowd(self._engine, request, obstacles).request(self.formulation)
+            self._require_horizon(request)
             return self._path.grid.from_curve(self._predict(request)[0])
 
     def collocate(
@@ -151,12 +152,11 @@ class Planner:
             "parameters": _merged(parameters, named) if named else parameters,
         }
         request, grid = self._reader.read(**asked), self._engine.grid
+        self._require_horizon(request)
         first = self._read_guess(guess)
         if first is None and self.model:
             first = self._read_guess(self.predict(**asked))
         first = straight_guess(grid, request, self.scales) if first is None else first
-        if not first[0] > 0:
-            raise ValueError(f"the horizon of the goal is {first[0]:g}, but collocation needs a positive one")
         curve = grid.trajectory(first, request[self.formulation.request["parameters"]])
         return collocated_plan(
             self.formulation, scheme or Collocation(), request, obstacles or NO_OBSTACLES, curve, self.scales
@@ -180,6 +180,11 @@ class Planner:
         binding.inputs[1][0] = inf if until == inf else self._engine.iterations_before(until, self._engine.grid)
         binding.run()
         return binding.outputs[0].copy()
+
+    def _require_horizon(self, request: Array) -> None:
+        formulation, index = self.formulation, self.formulation.horizon
+        if index is not None and not (final := request[formulation.request["parameters"]][index]) > 0:
+            raise ValueError(f"the goal's {formulation.parameter_names[index]} must be positive, not {final:g}")
 
     def _read_guess(self, guess: Trajectory | Plan | None) -> Array | None:
         trajectory = guess.trajectory if isinstance(guess, Plan) else guess

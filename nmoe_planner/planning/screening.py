@@ -33,6 +33,8 @@ def screen(formulation: Formulation) -> ca.Function:
             stays = 1 if end == "start" else ca.norm_inf(velocity) == 0  # a moving obstacle may have left the goal
             inside = depth > tol.in_units(tol.LIMIT_TOLERANCE, size["position"])
             excesses.append(ca.if_else(ca.logic_all(ca.vertcat(used, stays, inside, placed)), depth, 0))
+    if formulation.horizon is not None:  # one more row, after those of the two ends
+        excesses.append(parts["parameters"][formulation.horizon] <= 0)
     excess = ca.vertcat(*excesses)
 
     start = parts["start"]
@@ -49,6 +51,9 @@ def _position_states(formulation: Formulation) -> list[int]:
 def explain(formulation: Formulation, excesses: Array, obstacle_numbers: Array) -> tuple[Status, str]:
     """Why `screen` turned a request down."""
     index = int(np.flatnonzero(excesses)[0])
+    if formulation.horizon is not None and index == len(excesses) - 1:
+        name = formulation.parameter_names[formulation.horizon]
+        return Status.GOAL_OUT_OF_BOUNDS, f"the plan runs over {name} from 0, so the goal's {name} must be positive"
     at_goal, row = divmod(index, len(excesses) // 2)
     end, amount, slot = ("start", "goal")[at_goal], excesses[index], row - len(formulation.path)
     if slot >= 0:

@@ -7,6 +7,7 @@ import numpy as np
 from casadi import cos, sin
 
 from nmoe_planner.ocp import Obstacles, Problem
+from nmoe_planner.ocp.margins import wrap
 
 MASS, GRAVITY, ARM, DRAG_PER_THRUST = 0.5, 9.81, 0.175, 0.0245  # kg, m/s², m, m
 IX, IY, IZ = 0.0023, 0.0023, 0.004  # kg m²
@@ -27,7 +28,7 @@ def _drone(name: str, spheres: int) -> Problem:
     ocp = Problem(name, knots=20, drift=0.04)
     x, y, z = (ocp.state(axis, start=(-REACH, REACH), goal=0) for axis in "xyz")
     rest = "vx vy vz roll pitch yaw p q r".split()  # Z-X-Y Euler angles, and rates in the body's frame
-    vx, vy, vz, roll, pitch, yaw, p, q, r = (ocp.state(state, start=0, goal=0) for state in rest)
+    vx, vy, vz, roll, pitch, yaw, p, q, r = (ocp.state(each, start=0, goal=0, wraps=each == "yaw") for each in rest)
     u1, u2, u3, u4 = thrusts = [ocp.control(f"u{rotor}", limits=(0, 4)) for rotor in "1234"]
     lift, yaw_rate = sum(thrusts) / MASS, (r * cos(pitch) - p * sin(pitch)) / cos(roll)
     ocp.dynamics(x=vx, y=vy, z=vz)
@@ -42,7 +43,8 @@ def _drone(name: str, spheres: int) -> Problem:
         q=(ARM * (u3 - u1) - p * r * (IX - IZ)) / IY,
         r=(DRAG_PER_THRUST * (u1 - u2 + u3 - u4) - p * q * (IY - IX)) / IZ,
     )
-    effort = ca.sumsqr(ca.vertcat(vx, vy, vz, p, q, r, *thrusts)) + 0.1 * ca.sumsqr(ca.vertcat(roll, pitch, yaw))
+    angles = ca.vertcat(roll, pitch, wrap(yaw))
+    effort = ca.sumsqr(ca.vertcat(vx, vy, vz, p, q, r, *thrusts)) + 0.1 * ca.sumsqr(angles)
     ocp.minimize(10 * ocp.duration + ocp.integral(effort))
     ocp.pose(position=[x, y, z], heading=yaw)
     centers, _ = ocp.avoid(obstacles=spheres)

@@ -63,7 +63,12 @@ def test_a_goal_outside_the_trained_range_is_reached_and_not_clipped(planners, g
 def test_a_goal_that_no_bead_reaches_is_a_status_and_a_malformed_one_an_error(planners):
     planner = planners("brachistochrone")
     assert planner.plan(goal=[5, -1]).status is Status.GOAL_OUT_OF_BOUNDS
-    assert not planner.plan(goal={"x": -2, "y": 3}, optimal=False, deadline=0.1).ok
+    for x, optimal in ((-5, True), (0, True), (-2, False)):
+        plan = planner.plan(goal={"x": x, "y": 3}, optimal=optimal)
+        assert plan.status is Status.GOAL_OUT_OF_BOUNDS and "x must be positive" in plan.message
+    for call in (planner.predict, planner.collocate):
+        with pytest.raises(ValueError, match="x must be positive"):
+            call(goal=[-5, 1])
     with pytest.raises(ValueError, match="needs 2: x, y"):
         planner.plan(goal=[5])
 
@@ -97,6 +102,21 @@ def test_a_prediction_that_hits_an_obstacle_it_was_not_shown_is_not_the_plan(pla
     assert not first.refined
     in_its_way = first.trajectory.state(first.duration / 4)
     assert replay(planner, **ends, obstacles=Obstacles([[0, 0.3], in_its_way], [1, 0.2])).refined
+
+
+def test_a_wall_of_more_discs_than_slots_is_passed_round_its_end(planners, replay):
+    wall = Obstacles([[0, y] for y in (-1.5, -0.5, 0.5, 1.5)], [0.6] * 4)
+    plan = replay(planners("point_mass"), start=[-4, 0], goal=[4, 0], obstacles=wall)
+    reach = np.hypot(4, 1.5)
+    arc = 2 * (np.arctan2(1.5, 4) + np.arcsin(0.6 / reach))
+    assert plan.cost == pytest.approx(2 * sqrt(reach**2 - 0.6**2) + 0.6 * arc, rel=0.01)
+
+
+def test_a_guess_is_refined_again_when_more_obstacles_are_seated(planners):
+    planner, ends = planners("point_mass"), {"start": [-4, 0], "goal": [4, 0]}
+    guess = planner.plan(**ends, obstacles=Obstacles([[0, 0]], [2.5]))
+    plan = planner.plan(**ends, obstacles=Obstacles([[0, -1], [0, 0], [0, 1]], [0.6] * 3), guess=guess)
+    assert plan.ok and "guess" in [each.source for each in plan.candidates]
 
 
 def test_a_prediction_that_breaks_the_dynamics_is_refined(planners, replay):

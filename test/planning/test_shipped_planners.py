@@ -40,6 +40,12 @@ def test_plans_keep_their_promises_when_replayed(planner, replay):
         replay(planner, **request)
 
 
+@pytest.mark.parametrize("turns", [1, -40])
+def test_a_wound_up_drone_flies_as_the_unwound_one_does(planners, turns):
+    plain, wound = (planners("drone1").plan(start={"x": 6, "y": 1, "z": 2, "yaw": 2 * np.pi * n}) for n in (0, turns))
+    assert wound.fast and wound.cost == pytest.approx(plain.cost, rel=1e-6)
+
+
 def test_fresh_requests_are_all_certified_and_nearly_all_by_an_expert(planner):
     plans = [planner.plan(**request) for request in drawn(planner, 60)]
     assert {plan.status for plan in plans} == {Status.CERTIFIED}
