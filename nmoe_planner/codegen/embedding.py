@@ -16,7 +16,7 @@ def embedded_source(functions: Sequence[ca.Function], bodies: Mapping[str, str] 
     for function in functions:
         generator.add(function)
     source = tuning.replace_bodies(tuning.tune(generator.dump(), functions), bodies or {})
-    source = re.sub(r"^ */\* #\d+:.*\*/\n", "", source, flags=re.M)
+    source = re.sub(r"^ */\* #\d+:.*?\*/\n", "", source, flags=re.M | re.S)
     source = re.sub(r"^(?=(?:void|int|casadi_real|casadi_int) casadi_\w+\()", "static ", source, flags=re.M)
     # Pointers to the arguments and results of nested calls follow the caller's own, in the same two arrays.
     pointers = [max(getattr(function, size)() for function in functions) for size in ("sz_arg", "sz_res")]

@@ -102,7 +102,7 @@ def _shuffles(body: str) -> str:
     """Loops that only move numbers about: a run of them is one copy, and the rest are unrolled."""
     body = re.sub(
         r"for \(i=0, cs=(\w+); i<(\d+); \+\+i\) \*rr\+\+ = \*cs\+\+;",
-        r"memmove(rr, \1, \2 * sizeof *rr); rr += \2;",
+        r"{ memmove(rr, \1, \2 * sizeof *rr); rr += \2; }",
         body,
     )
     body = re.sub(

@@ -102,9 +102,7 @@ class ExportedPath:
 
     def _solve(self) -> ca.Function:
         """(unused, request, iterations allowed) -> the answer, without its record of attempts."""
-        (solve,) = {
-            each.name(): each for each in self._functions["answer"].find_functions(1) if each.name() == "solve"
-        }.values()
+        solve = next(each for each in self._functions["answer"].find_functions(1) if each.name() == "solve")
         blank, request, budget, *_ = solve.mx_in()
         scaling, unused = ca.DM(self._path.scaling_vector()), ca.MX.sym("unused", self._path.answer["curve"].stop)
         (answer,) = solve.call([ca.MX(*blank.shape), request, budget, self._sizes, scaling, 0], True)

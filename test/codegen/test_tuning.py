@@ -28,10 +28,11 @@ def test_a_mapped_function_gives_the_virtual_machines_values(columns, more):
         np.testing.assert_allclose(compiled(points).full(), mapped(points).full(), rtol=1e-13, atol=1e-15)
 
 
-def test_a_product_of_matrices_is_numpys_for_every_remainder_of_rows():
-    rng, shapes = np.random.default_rng(0), [(rows, 5) for rows in (1, 3, 8, 31, 32, 77)]
-    lefts, right = [ca.MX.sym("left", *shape) for shape in shapes], ca.MX.sym("right", 5, 3)
+@pytest.mark.parametrize("pattern", [ca.Sparsity.dense(5, 3), ca.Sparsity.triplet(5, 3, [1, 4, 0], [0, 0, 2])], ids=str)
+def test_a_product_of_matrices_is_numpys_for_every_remainder_of_rows(pattern):
+    rng, shapes = np.random.default_rng(0), [(rows, 5) for rows in (1, 3, 8, 14, 19, 31, 32, 77)]
+    lefts, right = [ca.MX.sym("left", *shape) for shape in shapes], ca.MX.sym("right", pattern)
     function = ca.Function("products", [right, *lefts], [left @ right for left in lefts])
-    factor, matrices = rng.normal(size=(5, 3)), [rng.normal(size=shape) for shape in shapes]
+    factor, matrices = rng.normal(size=(5, 3)) * ca.DM.ones(pattern).full(), [rng.normal(size=s) for s in shapes]
     for product, matrix in zip(compile_functions([function])["products"](factor, *matrices), matrices, strict=True):
         assert product.full() == pytest.approx(matrix @ factor, abs=1e-13)
