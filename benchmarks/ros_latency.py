@@ -20,8 +20,8 @@ from nmoe_msgs import msg
 from nmoe_planner.evaluation.timing import time_calls
 from nmoe_planner.ocp.requests import draw_requests
 
-REQUESTS, SEED = 200, 103
-PATIENCE = 300  # seconds; a first compilation fits
+REQUESTS, SEED = 100, 103
+PATIENCE = 30  # seconds; the planner has been compiled by then
 PAUSE = 0.005  # seconds in which a node finishes what it was doing
 
 

@@ -22,7 +22,7 @@ _ROUTINES = {
     r"void casadi_copy\(const casadi_real\* x, casadi_int n, casadi_real\* y\)": (
         "if (y && x) memmove(y, x, n * sizeof *y); else if (y) memset(y, 0, n * sizeof *y); return;"
     ),
-    r"void casadi_clear\(casadi_real\* x, casadi_int n\)": "if (x) memset(x, 0, n * sizeof *x); return;",
+    r"void casadi_clear\(casadi_real\* x, casadi_int n\)": "if (x) { memset(x, 0, n * sizeof *x); } return;",
     r"void casadi_mtimes_dense\(const casadi_real\* x, casadi_int nrow_x, casadi_int ncol_x,\s+"
     r"const casadi_real\* y, casadi_int ncol_y, casadi_real\* z, casadi_int tr\)": (
         "if (!tr) { multiply_add(x, nrow_x, ncol_x, y, ncol_y, 0, z); return; }"
