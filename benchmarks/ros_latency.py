@@ -86,13 +86,14 @@ def measure(name):
     try:
         probe, seconds = Probe(children), []
         for request in requests:
-            probe.publishers["state"].publish(msg.State(values=request["start"]))
-            probe.rest(PAUSE)
+            for _ in range(3):  # the node plans only from a state that is newer than its last search
+                probe.publishers["state"].publish(msg.State(values=request["start"]))
+                probe.rest(PAUSE)
             last = max([0, *(message.id for _, _, message in probe.heard)])
             planned, message = probe.ask("", lambda message, last=last: message.id > last)
             if not seconds:
                 probe.publishers["echo/ready"].publish(message)
-                probe.rest(1.0)
+                probe.rest(0.2)
             seconds.append((planned, probe.ask("echo/", lambda _: True)[0]))
             probe.heard.append(("trajectory", 0, message))
         probe.node.destroy_node()

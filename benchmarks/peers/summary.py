@@ -72,6 +72,10 @@ def draw(everything, path):
         panel.grid(alpha=0.3)
     panels[0].set_ylabel("Within 1% of the best known (%)")
     figure.legend(
-        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2 * len(panels), frameon=False, fontsize=9
+        *panels[0].get_legend_handles_labels(),
+        loc="outside lower center",
+        ncols=2 * len(panels),
+        frameon=False,
+        fontsize=9,
     )
     figure.savefig(path, dpi=100)
