@@ -66,12 +66,13 @@ class Sweeps:
 
     def __init__(self, shooting: Shooting, kernels: Mapping[str, ca.Function], grid: Grid) -> None:
         self.shooting, self.kernels, self.grid = shooting, kernels, grid
-        self.size, self.spans = shooting.states + shooting.carried, shooting.spans(grid)
+        self.size, self.data_size = shooting.states + shooting.carried, shooting.pose(grid).numel_out(1)
 
     def across(self, name: str, table: ca.MX, end: ca.MX, data: ca.MX, *rest: ca.MX) -> tuple[ca.MX, ca.MX]:
         """One kernel's results at every stage, and its counterpart's at the end."""
         following = ca.horzcat(table[: self.size, 1:], end[: self.size])
-        stages = self.kernels[f"stage_{name}"].map(self.grid.stages)(table, following, self.spans, data, *rest)
+        data, spans = self.shooting.unpack(self.grid, data)
+        stages = self.kernels[f"stage_{name}"].map(self.grid.stages)(table, following, spans, data, *rest)
         return stages, self.kernels[f"end_{name}"](end, data, *rest)
 
     @cached_property
@@ -79,7 +80,8 @@ class Sweeps:
         """(table, end, their expansions, data, knobs) -> their Newton steps, its reach, and the count of pivots that
         were not positive. As inputs, the tables are read in place."""
         kernels, stages = self.kernels, self.grid.stages
-        model, end, data, knobs = kernels["end_backward"].mx_in()
+        (model, end, _, knobs), given = kernels["end_backward"].mx_in(), ca.MX.sym("data", self.data_size)
+        data, _ = self.shooting.unpack(self.grid, given)
         table = ca.MX.sym("table", kernels["stage_advance"].numel_in(0), stages)
         expansions = ca.MX.sym("models", kernels["stage_backward"].numel_in(1), stages), model
         models, columns = ca.horzsplit(expansions[0]), ca.horzsplit(table)
@@ -93,12 +95,12 @@ class Sweeps:
             carry, step = kernels["stage_forward"](carry, *policy, model, column, data, knobs)
             steps.append(step)
         reach, end_step = kernels["end_forward"](carry, expansions[1], end, data, knobs)
-        inputs = [table, end, *expansions, data, knobs]
+        inputs = [table, end, *expansions, given, knobs]
         return ca.Function("direction", inputs, [ca.horzcat(*steps), end_step, reach, faults])
 
     def opening(self) -> ca.Function:
         """(guess, data, mu) -> its table and end: with slacks, duals, and the costates that fit it by least squares."""
-        solution, data = ca.MX.sym("solution", self.grid.layout.size), ca.MX.sym("data", self.shooting.data.size)
+        solution, data = ca.MX.sym("solution", self.grid.layout.size), ca.MX.sym("data", self.data_size)
         mu = ca.MX.sym("mu")
         duration, states, controls = self.grid.split(solution)
         z = ca.vertcat(states, ca.repmat(self.shooting.carry(duration, states[:, 0]), 1, self.grid.knots))
@@ -115,7 +117,7 @@ class Sweeps:
         table = ca.MX.sym("table", self.kernels["stage_advance"].numel_in(0), self.grid.stages)
         end = ca.MX.sym("end", self.kernels["end_advance"].numel_in(0))
         progress, effort = ca.MX.sym("progress", PROGRESS.size), ca.MX.sym("effort", EFFORT.size)
-        data = ca.MX.sym("data", self.shooting.data.size)
+        data = ca.MX.sym("data", self.data_size)
         knobs = progress[PROGRESS["knobs"]]
         steps, end_step, reach, faults = self.direction(
             table, end, *self.across("expand", table, end, data, knobs), data, knobs
@@ -132,7 +134,7 @@ class Sweeps:
     def _move(self, like_table: ca.MX, like_end: ca.MX) -> ca.Function:
         table, steps = (ca.MX.sym("table", like_table.shape) for _ in range(2))
         end, end_step = (ca.MX.sym("end", like_end.shape) for _ in range(2))
-        lengths, data = ca.MX.sym("lengths", 2), ca.MX.sym("data", self.shooting.data.size)
+        lengths, data = ca.MX.sym("lengths", 2), ca.MX.sym("data", self.data_size)
         moved = self.kernels["stage_advance"].map(self.grid.stages)(table, steps, lengths)
         moved_end = self.kernels["end_advance"](end, end_step, lengths)
         stages, last = self.across("measure", moved, moved_end, data)
