@@ -13,7 +13,7 @@ from nmoe_planner.arrays import Array, finite_array
 from nmoe_planner.ocp.formulation import Formulation
 
 MAX_DISCS = 6
-SLENDER = 0.65  # of a footprint's width: the length that one disc covers, which then juts out by a fifth of its radius
+SLENDER = 0.65  # of a footprint's width: the length that one disc covers, which then juts out by a sixth of its radius
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,7 +51,7 @@ class Advance:
     def fill(
         self, contest: Contest, situation: Situation, destination: Destination, ask: Callable[..., Task]
     ) -> tuple[Progress, str]:
-        """Enter plans along the route, and say how things stand. `ask` makes the task of a request, a target and an urge."""
+        """Enter plans along the route, and say how things stand. `ask(request, target, urge)` makes a task."""
         router, here, origin = self.router, situation.state[self._entries], situation.origin
         assert origin is not None
         route = router.update(situation.time, here, situation.obstacles, origin, destination.limits[:, self._entries])

@@ -62,7 +62,7 @@ class Planner:
         else:
             self._engine = Engine(formulation, formulation.knots)
         self._engine.time_iterations(typical, sizes, self.scales)
-        if formulation.slots:
+        if formulation.position:  # so that no deadline pays for compiling it
             self._engine.bulk.from_line(typical, np.zeros((1, formulation.slot_size)))
         self._fallback = Fallback(self._engine, self.scales, sizes, measured=model is not None)
 
