@@ -38,11 +38,22 @@ $(STAMPS)/tools: requirements-dev.txt setup.py | $(STAMPS)/package
 	touch $@
 
 # The ROS wheels hard-code the include folders of the machine that built them, so those are replaced first.
-$(STAMPS)/messages: $(wildcard nmoe_msgs/*.* nmoe_msgs/msg/*) requirements-dev.txt | $(STAMPS)/tools
+$(STAMPS)/wheels: requirements-dev.txt | $(STAMPS)/tools
 	includes=$$($(BIN)/python -c 'import sysconfig, numpy; print(sysconfig.get_path("include") + ";" + numpy.get_include())') && \
 	sed -i -E "s#/opt/python/[^;\"]*;/opt/python/[^;\"]*#$$includes#" .venv/share/*/cmake/*generator_pyExport.cmake
-	AMENT_PREFIX_PATH="$(VENV)" cmake -S nmoe_msgs -B .venv/build/nmoe_msgs --log-level=WARNING -Wno-dev \
+	touch $@
+
+# Our own messages, and stand-ins for those of the stacks that the wheels lack. Two are built at a time.
+INTERFACES := nmoe_msgs $(wildcard test/ros/interfaces/*_msgs)
+
+$(STAMPS)/messages: $(shell find nmoe_msgs test/ros/interfaces -type f) $(STAMPS)/wheels
+	$(MAKE) --no-print-directory --jobs 2 $(INTERFACES:%=$(STAMPS)/built/%)
+	touch $@
+
+.SECONDEXPANSION:
+$(STAMPS)/built/%: $$(shell find $$* -type f) test/ros/interfaces/interfaces.cmake $(STAMPS)/wheels
+	AMENT_PREFIX_PATH="$(VENV)" cmake -S $* -B .venv/build/$(@F) --log-level=WARNING -Wno-dev \
 		-DCMAKE_INSTALL_PREFIX="$(VENV)" -DCMAKE_PREFIX_PATH="$(VENV)" -DPython3_EXECUTABLE="$(VENV)/bin/python" \
 		-DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DCMAKE_INSTALL_MESSAGE=NEVER
-	AMENT_PREFIX_PATH="$(VENV)" cmake --build .venv/build/nmoe_msgs --parallel 2 --target install > .venv/build/nmoe_msgs.log
-	touch $@
+	+AMENT_PREFIX_PATH="$(VENV)" cmake --build .venv/build/$(@F) --target install > .venv/build/$(@F).log
+	mkdir -p $(@D) && touch $@

@@ -51,6 +51,8 @@ setup(
             "nmoe_planner = nmoe_planner.ros.planner_node:main",
             "nmoe_controller = nmoe_planner.ros.controller_node:main",
             "nmoe_simulator = nmoe_planner.ros.simulator_node:main",
+            "nmoe_irsim = nmoe_planner.ros.irsim_node:main",
+            "nmoe_rotorpy = nmoe_planner.ros.rotorpy_node:main",
         ]
     },
     zip_safe=False,

@@ -1,7 +1,8 @@
-"""The controller node: states and trajectories or goals in, controls out."""
+"""The controller node: states and trajectories or goals in, controls and commands out."""
 
 from functools import partial
 from math import isclose
+from typing import Any
 
 from nmoe_msgs import msg
 from nmoe_planner.control import MPC, EnergyPolicy, Tracker
@@ -9,27 +10,49 @@ from nmoe_planner.control.feedback import Feedback
 from nmoe_planner.control.keeper import Keeper
 from nmoe_planner.control.supervisor import Supervisor
 from nmoe_planner.ros import conversions
-from nmoe_planner.ros.problem_node import ERROR, NEWEST, OK, RELIABLE, WARN, ProblemNode, run
+from nmoe_planner.ros.locator import Locator
+from nmoe_planner.ros.managed_node import ManagedNode, Pace
+from nmoe_planner.ros.outputs import Wheels, Wings
+from nmoe_planner.ros.problem_node import ERROR, NEWEST, OK, RELIABLE, WARN, run
 from nmoe_planner.ros.settings import ControllerSettings
 
 
-class ControllerNode(ProblemNode[ControllerSettings]):
-    def __init__(self) -> None:
-        super().__init__("controller", ControllerSettings)
+class ControllerNode(ManagedNode[ControllerSettings]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("controller", ControllerSettings, **options)
+        self._output: Wheels | Wings | None = None
+
+    def prepare(self) -> None:
+        settings = self.settings
+        if settings.command != "none":
+            if settings.controller != "tracker":
+                raise ValueError(f"command {settings.command} needs the tracker, not {settings.controller}")
+            self._output = Wings(self) if settings.command == "position_target" else Wheels(self)
+        self._law: Tracker | Feedback
+        if settings.controller == "tracker":
+            self._law = Tracker(self.problem, settings.state_weights, settings.control_weights, 1 / settings.rate)
+        else:
+            self._law = self._feedback()
+        self._controls = self.create_publisher(msg.Control, "control", RELIABLE)
+
+    def connect(self) -> None:
         settings = self.settings
         self._supervisor: Supervisor | Keeper
-        if settings.controller == "tracker":
-            tracker = Tracker(self.problem, settings.state_weights, settings.control_weights, period=1 / settings.rate)
+        if isinstance(self._law, Tracker):
             self._supervisor = Supervisor(
-                self.formulation, tracker, self.nominal_parameters, settings.state_timeout, settings.plan_timeout
+                self.formulation, self._law, self.nominal_parameters, settings.state_timeout, settings.plan_timeout
             )
             self.listen(msg.Trajectory, "trajectory", partial(self._on_trajectory, self._supervisor), NEWEST)
         else:
-            self._supervisor = keeper = Keeper(self._feedback(), settings.state_timeout)
+            self._supervisor = keeper = Keeper(self._law, settings.state_timeout)
             self.listen(msg.Goal, "goal", lambda goal, *_: keeper.set_goal(*conversions.read_goal(goal)), RELIABLE)
-        self._controls = self.create_publisher(msg.Control, "control", RELIABLE)
-        self.listen(msg.State, "state", self._on_state, NEWEST)
-        self.repeat(settings.rate, self._tick)
+        expected = self._output.expected if self._output else lambda _: None
+        self._locator = Locator(self, self._supervisor.reckoning.observe, expected, history=False)
+        self._pace = Pace(self, settings.rate, self._cycle)
+
+    def halt(self) -> None:
+        if self._output:
+            self._output.stop(self.now(), self._locator)
 
     def _feedback(self) -> Feedback:
         settings = self.settings
@@ -48,39 +71,47 @@ class ControllerNode(ProblemNode[ControllerSettings]):
         return feedback
 
     def rewind(self, before: float, now: float) -> None:
-        self._supervisor.rewind()
-
-    def _on_state(self, message: msg.State, stamp: float, now: float) -> None:
-        state = conversions.read_vector("state", message.names, message.values, self.formulation.state_names)
-        self._supervisor.reckoning.observe(stamp, state, now)
+        if self.active:
+            self._supervisor.rewind()
+            self._locator.frames.rewind()
+            if self._output:
+                self._output.stop(now, self._locator)
 
     def _on_trajectory(self, supervisor: Supervisor, message: msg.Trajectory, stamp: float, now: float) -> None:
+        before = supervisor.plan, supervisor.following
         if plan := conversions.read_plan(message, self.formulation):
             supervisor.offer(plan, now)
         else:
             supervisor.withdraw(message.reason, now)
+        if self._output and before != (supervisor.plan, supervisor.following):
+            self._pace.hurry(now)
 
-    def _tick(self) -> None:
-        now, supervisor = self.now(), self._supervisor
+    def _cycle(self, now: float) -> None:
+        supervisor = self._supervisor
+        self._locator.update()
         try:
             control = supervisor.control(now)
         except ValueError as error:
+            self.halt()
             self.report(ERROR, f"sending no control: {error}")
             return
         if control is None:
             self.report(WARN, "sending no control: no state has arrived yet")
             return
+        if self._output and isinstance(supervisor, Supervisor):
+            self._output.send(now, supervisor, control, self._locator)
         plan = supervisor.plan if isinstance(supervisor, Supervisor) else None
         message = msg.Control(header=self.header(now), names=self.formulation.control_names)
         message.values, message.stopping = conversions.flat(control), not supervisor.following
         message.plan_id = supervisor.goals if isinstance(supervisor, Keeper) else plan.id if plan else 0
         self._controls.publish(message)
-        if plan and supervisor.following:
-            self.report(OK, f"following plan {plan.id}" if now < plan.end else f"at the end of plan {plan.id}")
-        elif supervisor.following:
-            self.report(OK, f"keeping goal {message.plan_id} by {self.settings.controller}")
-        else:
+        if supervisor.fault or not supervisor.following:
             self.report(ERROR if supervisor.fault else OK, f"stopping the robot: {supervisor.reason}")
+        elif plan:
+            name = "the plan" if self.formulation.homing else f"plan {plan.id}"  # a driver's plans last one cycle each
+            self.report(OK, f"following {name}" if now < plan.end else f"at the end of {name}")
+        else:
+            self.report(OK, f"keeping goal {message.plan_id} by {self.settings.controller}")
 
 
 def main() -> int:

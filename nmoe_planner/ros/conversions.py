@@ -2,10 +2,12 @@
 
 from array import array
 from collections.abc import Sequence
+from math import cos, sin
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion
 from numpy.typing import ArrayLike
 
 from nmoe_msgs import msg
@@ -27,6 +29,15 @@ def write_time(seconds: float) -> Time:
 def flat(values: ArrayLike) -> array:
     """Row-major, in the type that a float64[] field takes without checking each number."""
     return array("d", np.asarray(values, dtype=float).tobytes())
+
+
+def write_xyz(kind: type, coordinates: Array) -> Any:
+    """A Point or a Vector3 from two or three coordinates."""
+    return kind(**dict(zip("xyz", coordinates.tolist(), strict=False)))
+
+
+def write_pose(position: Array, yaw: float) -> Pose:
+    return Pose(position=write_xyz(Point, position), orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2)))
 
 
 def read_named(label: str, names: Sequence[str], values: Sequence[float]) -> dict[str, float]:

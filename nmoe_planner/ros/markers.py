@@ -1,24 +1,29 @@
 """What RViz draws: the robot, its path, its goal and the obstacles."""
 
 from collections.abc import Mapping
+from math import ceil
 
 import numpy as np
-from geometry_msgs.msg import Point, Pose, Vector3
+from geometry_msgs.msg import Point, Pose, PoseStamped, Vector3
+from nav_msgs.msg import Path
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from nmoe_planner.arrays import Array
+from nmoe_planner.control.body import Body
 from nmoe_planner.ocp import Formulation, Obstacles
+from nmoe_planner.ros.conversions import write_pose, write_xyz
 from nmoe_planner.trajectory import Trajectory
 
 PATH_POINTS = 100
-MOST_OBSTACLES = 500  # drawn; the planner still avoids them all
+MOST_OBSTACLES, MOST_RETURNS = 500, 1000  # drawn; the planner still avoids them all
 LINE_WIDTH, DISC_HEIGHT = 0.06, 0.2  # metres
 COLORS = {
     "robot": ColorRGBA(r=1.0, g=0.6, b=0.1, a=1.0),
     "path": ColorRGBA(r=0.3, g=0.7, b=1.0, a=1.0),
     "goal": ColorRGBA(r=0.3, g=0.9, b=0.4, a=0.8),
     "obstacles": ColorRGBA(r=0.9, g=0.3, b=0.3, a=0.5),
+    "returns": ColorRGBA(r=0.9, g=0.3, b=0.3, a=1.0),
 }
 
 
@@ -45,7 +50,10 @@ class Scene:
         markers = [Marker(action=Marker.DELETEALL), *self._plan_markers]
         if state is not None:
             markers.append(_shape("robot", self._outline(state, values)))
-        for index in range(min(len(obstacles), MOST_OBSTACLES)):
+        small = obstacles.radii < LINE_WIDTH
+        if small.any():  # a marker for each of a scan's returns would take longer than planning does
+            markers.append(_returns(obstacles.centers[small][:: ceil(small.sum() / MOST_RETURNS)]))
+        for index in np.flatnonzero(~small)[:MOST_OBSTACLES].tolist():
             markers.append(_obstacle(index, obstacles.centers[index], float(obstacles.radii[index])))
         for marker in markers:
             marker.header = header
@@ -66,18 +74,26 @@ class Scene:
         return points(state, parameters).full().T if points else state[None, :2]
 
 
-def _point(coordinates: Array) -> Point:
-    return Point(**dict(zip("xyz", coordinates.tolist(), strict=False)))
+def draw_path(header: Header, body: Body, trajectory: Trajectory | None) -> Path:
+    states = trajectory.state(trajectory.breaks) if trajectory else []
+    poses = (write_pose(each.position, each.yaw or 0.0) for each in map(body.kinematics, states))
+    return Path(header=header, poses=[PoseStamped(header=header, pose=pose) for pose in poses])
 
 
 def _shape(name: str, points: Array) -> Marker:
     """A line through the points, or a ball if there is only one."""
     kind, size = (Marker.LINE_STRIP, LINE_WIDTH) if len(points) > 1 else (Marker.SPHERE_LIST, 4 * LINE_WIDTH)
     scale = Vector3(x=size, y=size, z=size)
-    return Marker(ns=name, type=kind, points=[_point(point) for point in points], scale=scale, color=COLORS[name])
+    return Marker(ns=name, type=kind, points=[write_xyz(Point, each) for each in points], scale=scale, color=COLORS[name])
+
+
+def _returns(points: Array) -> Marker:
+    marker = _shape("returns", points)
+    marker.type = Marker.SPHERE_LIST
+    return marker
 
 
 def _obstacle(index: int, center: Array, radius: float) -> Marker:
     kind, height = (Marker.SPHERE, 2 * radius) if len(center) == 3 else (Marker.CYLINDER, DISC_HEIGHT)
-    pose, scale = Pose(position=_point(center)), Vector3(x=2 * radius, y=2 * radius, z=height)
+    pose, scale = Pose(position=write_xyz(Point, center)), Vector3(x=2 * radius, y=2 * radius, z=height)
     return Marker(ns="obstacles", id=index, type=kind, pose=pose, scale=scale, color=COLORS["obstacles"])

@@ -1,0 +1,94 @@
+"""Where the robot is: transforms, and its odometry or whole states."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import Odometry
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from nmoe_msgs import msg
+from nmoe_planner.arrays import Array
+from nmoe_planner.control.body import Body
+from nmoe_planner.planning.replanner import require_past
+from nmoe_planner.ros import conversions, readings
+from nmoe_planner.ros.managed_node import ManagedNode
+from nmoe_planner.ros.problem_node import LATCHED, NEWEST, STREAM
+from nmoe_planner.world.transforms import Frames, Motion
+
+RECENT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class Locator:
+    """Calls `observe(stamp, state, now)`. `expected(time)` gives the states that odometry does not show, if it can.
+
+    With `history` every odometry message is kept, to place sensors by. Without, tf is read only if odometry needs it.
+    """
+
+    def __init__(
+        self,
+        node: ManagedNode,
+        observe: Callable[[float, Array, float], None],
+        expected: Callable[[float], Array | None],
+        history: bool,
+    ) -> None:
+        settings, formulation = node.settings, node.formulation
+        self.frames = Frames(settings.frame_id, settings.base_frame)
+        self.motion: Motion | None = None
+        self._node, self._observe, self._expected = node, observe, expected
+        self._stamp, self._news = 0.0, False
+        self._transforms: list[Callable[[], None]] = []
+        self._odometry: Callable[[], None] = lambda: None
+        if history:
+            with suppress(ValueError):  # without tf2_msgs, only the fixed frame is known
+                self._subscribe_to_tf()
+        if not settings.odom_topic:
+            node.listen(msg.State, "state", self._on_state, NEWEST)
+        elif formulation.homing is None:
+            raise ValueError(f"odometry does not give {formulation.name}'s state: clear odom_topic, and publish state")
+        else:
+            self._body, qos = Body(formulation, node.nominal_parameters), RECENT if history else NEWEST
+            self._odometry = node.collect(Odometry, settings.odom_topic, self._on_odometry, qos, any_frame=True)
+
+    def update(self) -> None:
+        """Read what has arrived."""
+        for drain in (*self._transforms, self._odometry):
+            drain()
+        if self._news:
+            self._news = False
+            self._node.deliver(self._node.settings.odom_topic, self._estimate, True, None)
+
+    def _estimate(self, _message: None, _stamp: float, now: float) -> None:
+        assert self.motion
+        prior = self._expected(self._stamp)
+        prior = np.zeros(len(self._node.formulation.states)) if prior is None else prior
+        self._observe(self._stamp, self._body.state(self.motion, prior), now)
+
+    def _subscribe_to_tf(self) -> None:
+        kind, topic, collect = readings.interface("tf2_msgs/msg/TFMessage"), self._node.settings.tf_topic, self._node.collect
+        self._transforms = [
+            collect(kind, f"{topic}_static", lambda message, *_: self._link(message, static=True), LATCHED),
+            collect(kind, topic, lambda message, *_: self._link(message, static=False), STREAM),
+        ]
+
+    def _link(self, message: Any, static: bool) -> None:
+        for each in message.transforms:
+            sample = readings.read_sample(each.transform.translation, each.transform.rotation)
+            time = None if static else conversions.read_time(each.header.stamp)
+            self.frames.link(each.header.frame_id, each.child_frame_id, time, sample)
+
+    def _on_odometry(self, message: Odometry, stamp: float, now: float) -> None:
+        require_past("odometry", stamp, now)
+        motion = readings.read_odometry(message, self._node.settings.odom_twist_in_world)
+        try:
+            self.motion = self.frames.move(message.header.frame_id, message.child_frame_id, stamp, motion)
+        except ValueError:
+            if not self._transforms:
+                self._subscribe_to_tf()
+            raise
+        self._stamp, self._news = stamp, True
+
+    def _on_state(self, message: msg.State, stamp: float, now: float) -> None:
+        names = self._node.formulation.state_names
+        self._observe(stamp, conversions.read_vector("state", message.names, message.values, names), now)

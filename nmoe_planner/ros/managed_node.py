@@ -1,0 +1,110 @@
+"""The life cycle of the planner and the controller, and the pace of their work."""
+
+from collections.abc import Callable
+from functools import partial
+from math import inf
+from typing import Any, TypeVar
+
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.lifecycle import LifecycleNodeMixin, TransitionCallbackReturn
+
+from nmoe_planner.ros.problem_node import ERROR, OK, ProblemNode
+from nmoe_planner.ros.settings import RobotSettings
+
+SOONEST = 0.7  # of a period: how soon after one cycle that news has started the next may
+
+R = TypeVar("R", bound=RobotSettings)
+
+
+class ManagedNode(LifecycleNodeMixin, ProblemNode[R]):
+    """Configuring loads and compiles. Only an active node listens, or publishes anything but diagnostics."""
+
+    def __init__(self, name: str, settings: type[R], **options: Any) -> None:
+        ProblemNode.__init__(self, name, settings, **options)
+        LifecycleNodeMixin.__init__(self)
+        self.active, self._configured, self._mistake = False, False, ""
+        (service,) = (each for each in self.services if each.srv_name.endswith("/change_state"))
+        service.callback = partial(_refusing, service.callback)
+
+    def prepare(self) -> None:
+        """Do all that is slow."""
+        raise NotImplementedError
+
+    def connect(self) -> None:
+        """Start afresh, with subscriptions and timers."""
+        raise NotImplementedError
+
+    def halt(self) -> None:
+        """Stop the robot."""
+        raise NotImplementedError
+
+    def begin(self) -> None:
+        if self.settings.autostart:
+            for transition in (self.trigger_configure, self.trigger_activate):
+                if transition() != TransitionCallbackReturn.SUCCESS:
+                    raise ValueError(self._mistake)
+
+    def end(self) -> None:
+        if self.active:
+            self.halt()
+        self.active = False
+        self.disconnect()
+
+    def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        # Parameters cannot change, so what was prepared before a clean-up still serves.
+        if not self._configured and not self._attempt(self.prepare):
+            return TransitionCallbackReturn.FAILURE
+        self._configured = True
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        self.active = self._attempt(self.connect)
+        return TransitionCallbackReturn.SUCCESS if self.active else TransitionCallbackReturn.FAILURE
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        self.end()
+        self.report(OK, "inactive")
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_deactivate
+
+    def _attempt(self, step: Callable[[], None]) -> bool:
+        try:
+            step()
+        except Exception as error:  # rclpy would swallow it without a word
+            known = isinstance(error, ValueError | OSError | InvalidTopicNameException)
+            self._mistake = str(error) if known else repr(error)
+            self.disconnect()
+            if not self.settings.autostart:
+                self.report(ERROR, self._mistake)
+            return False
+        return True
+
+
+class Pace:
+    """Runs `cycle` once a period: as soon as news arrives, or on the timer's tick when none has."""
+
+    def __init__(self, node: ProblemNode, rate: float, cycle: Callable[[float], None]) -> None:
+        self._clock, self._period, self._cycle = node.now, 1 / rate, cycle
+        self._hurried, self._skips = -inf, False
+        node.repeat(rate, self._tick)
+
+    def hurry(self, now: float) -> None:
+        if not 0 <= now - self._hurried < SOONEST * self._period:
+            self._hurried, self._skips = now, True
+            self._cycle(now)
+
+    def _tick(self) -> None:
+        now, skips, self._skips = self._clock(), self._skips, False
+        if not (skips and 0 <= now - self._hurried < 0.99 * self._period):
+            self._cycle(now)
+
+
+def _refusing(change_state: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+    """rclpy ends the process when it is asked for a transition that the present state does not have."""
+    try:
+        return change_state(request, response)
+    except rclpy_implementation.RCLError:
+        response.success = False
+        return response

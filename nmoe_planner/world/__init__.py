@@ -1,0 +1,1 @@
+"""The robot's surroundings: frames, sensors and routes."""
