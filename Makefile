@@ -29,7 +29,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 # The launch and parameter files are copied even by an editable install.
-$(STAMPS)/package: setup.py setup.cfg package.xml $(wildcard launch/*.py config/*) | $(BIN)/pip
+$(STAMPS)/package: setup.py setup.cfg package.xml $(wildcard launch/*.py config/*.* config/irsim/*) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	mkdir -p $(STAMPS) && touch $@
 

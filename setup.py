@@ -29,6 +29,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         shared("launch", "*.launch.py"),
         shared("config", "*.yaml", "*.rviz"),
+        shared("config/irsim", "*.yaml"),
     ],
     install_requires=[
         "casadi>=3.7",

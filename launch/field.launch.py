@@ -4,4 +4,4 @@ from nmoe_planner.ros.launching import describe
 
 
 def generate_launch_description():
-    return describe(simulate=True, problem="point_mass", discs="12", horizon="4.0", optimal="false")
+    return describe("simulator", problem="point_mass", discs="12", horizon="4.0", optimal="false")

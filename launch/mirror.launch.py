@@ -4,4 +4,4 @@ from nmoe_planner.ros.launching import describe
 
 
 def generate_launch_description():
-    return describe(simulate=True, problem="mirror", rviz="false")
+    return describe("simulator", problem="mirror", rviz="false")

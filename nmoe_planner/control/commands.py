@@ -6,7 +6,7 @@ import numpy as np
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Binding
-from nmoe_planner.control.body import Body, Kinematics
+from nmoe_planner.control.chassis import Chassis, Kinematics
 
 LONGEST_LAG = 0.4  # seconds of full effort by which a command may run ahead of the base
 TURNED_BY_HAND = 0.5  # radians from its setpoint at which a hovering drone is taken to be in a pilot's hands
@@ -20,9 +20,9 @@ class Throttle:
     Adding each to the measured speed instead would lose most of it, braking included, on a base that lags.
     """
 
-    def __init__(self, body: Body, period: float) -> None:
-        self._body, self._period, self._dynamics = body, period, Binding(body.formulation.dynamics)
-        self._driven = np.isin(np.arange(len(body.formulation.states)), body.placing, invert=True)
+    def __init__(self, chassis: Chassis, period: float) -> None:
+        self._chassis, self._period, self._dynamics = chassis, period, Binding(chassis.formulation.dynamics)
+        self._driven = np.isin(np.arange(len(chassis.formulation.states)), chassis.placing, invert=True)
         self._parameters: list[float] | None = None
         self.release()
 
@@ -33,9 +33,9 @@ class Throttle:
 
     def push(self, now: float, state: Array, control: Array) -> Array:
         """The command for the period from `now`."""
-        if self._parameters != self._body.values:
-            self._parameters = self._body.values
-            self._limits, efforts = np.hsplit(self._body.formulation.limits(np.array(self._parameters)), [len(state)])
+        if self._parameters != self._chassis.values:
+            self._parameters = self._chassis.values
+            self._limits, efforts = np.hsplit(self._chassis.formulation.limits(np.array(self._parameters)), [len(state)])
             self._slack = LONGEST_LAG * np.abs(self._rates(state, efforts[1]))
         # The last command looked a whole period ahead, which may not be what has passed.
         begun = state if self.command is None else self.command + self._rate * min(now - self._until, self._period)
@@ -75,8 +75,8 @@ class Hover:
     over does not send it back.
     """
 
-    def __init__(self, body: Body) -> None:
-        self._body, self._time = body, 0.0
+    def __init__(self, chassis: Chassis) -> None:
+        self._chassis, self._time = chassis, 0.0
         self.last: Kinematics | None = None
 
     def leave(self, now: float, setpoint: Kinematics) -> None:
@@ -87,7 +87,7 @@ class Hover:
         if last is None or (not last.speed and np.linalg.norm(last.position - measured.position) > FLOWN_BY_HAND):
             last = Kinematics(measured.position, still, still, None, 0.0)
         elif last.speed:
-            top_speed, stopping_time = self._body.formulation.pace(self._body.values).full().ravel()  # type: ignore[misc]
+            top_speed, stopping_time = self._chassis.formulation.pace(self._chassis.values).full().ravel()  # type: ignore[misc]
             left = last.speed * stopping_time / top_speed
             braking, seconds = -last.velocity / left, min(seconds, left)
             position = last.position + last.velocity * seconds + braking * seconds**2 / 2

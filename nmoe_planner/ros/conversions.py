@@ -9,6 +9,8 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion
 from numpy.typing import ArrayLike
+from sensor_msgs.msg import PointCloud2, PointField
+from std_msgs.msg import Header
 
 from nmoe_msgs import msg
 from nmoe_planner.arrays import Array, finite_array
@@ -38,6 +40,13 @@ def write_xyz(kind: type, coordinates: Array) -> Any:
 
 def write_pose(position: Array, yaw: float) -> Pose:
     return Pose(position=write_xyz(Point, position), orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2)))
+
+
+def write_cloud(header: Header, points: Array) -> PointCloud2:
+    fields = [PointField(name=name, offset=4 * "xyz".index(name), datatype=PointField.FLOAT32, count=1) for name in "xyz"]
+    cloud = PointCloud2(header=header, height=1, width=len(points), fields=fields, point_step=12)
+    cloud.row_step, cloud.data = 12 * len(points), array("B", points.astype("<f4").tobytes())
+    return cloud
 
 
 def read_named(label: str, names: Sequence[str], values: Sequence[float]) -> dict[str, float]:

@@ -11,23 +11,33 @@ from nmoe_planner.ros.settings import ControllerSettings
 
 RVIZ_START_UP = 5.0  # seconds that the simulator's first goal waits, so that the motion is seen from its beginning
 
-# Each launch argument's default and description. One without a default is required.
-ARGUMENTS: dict[str, tuple[str | None, str]] = {
-    "problem": (None, "A shipped problem's name, or my_file.py:my_problem"),
+# Each launch argument's default and description. One that is empty leaves its parameter to the files.
+ARGUMENTS = {
+    "problem": ("", "A shipped problem's name, or my_file.py:my_problem; by default as in params_file"),
     "model": ("", "A trained model's file; by default a shipped problem's own, else none"),
     "controller": ("", "tracker, or with no planner energy or mpc; by default energy for the mirror, else tracker"),
     "horizon": ("", "Metres to the local goal of a receding horizon; by default, plans go all the way"),
     "optimal": ("", "Whether every plan is refined, as by default, or only a prediction that is not certified"),
-    "params_file": ("", "A parameter file whose values replace those in config/"),
+    "params_file": ("", "A parameter file whose values replace the defaults: your own, or one in config/ by its name"),
     "namespace": ("", "The namespace of the nodes and their topics"),
-    "use_sim_time": ("false", "Whether the nodes take their time from /clock"),
+    "use_sim_time": ("", "Whether the nodes take their time from /clock"),
     "rviz": ("false", "Whether to open RViz"),
 }
 SIMULATION_ARGUMENTS = ARGUMENTS | {
     "problem": ("vehicle", ARGUMENTS["problem"][1]),
     "discs": ("", "How many discs lie in a field to cross, each seen only from near by; by default there is none"),
+    "scenario": ("", "A scenario's file or shipped name, for a robot that drives through clutter"),
     "rviz": ("true" if shutil.which("rviz2") else "false", "Whether to open RViz; by default, if it is installed"),
 }
+IRSIM_ARGUMENTS = ARGUMENTS | {
+    "problem": ("rover", "rover or car"),
+    "world": ("", "An ir-sim world file; by default the one in config/irsim for that problem"),
+    "display": ("false", "Whether to open ir-sim's window"),
+}
+ROTORPY_ARGUMENTS = ARGUMENTS | {"seed": ("", "Which field of spheres to cross")}
+# What stands in for the robot, and the arguments of its launch file.
+PLANTS = {"": ARGUMENTS, "simulator": SIMULATION_ARGUMENTS, "irsim": IRSIM_ARGUMENTS, "rotorpy": ROTORPY_ARGUMENTS}
+IRSIM_STACKS = {"rover": "ros2_control.yaml", "car": "f1tenth.yaml"}
 
 
 @dataclass(frozen=True)
@@ -42,38 +52,62 @@ class Process:
     arguments: list[str]
 
 
-def processes(config: Path, arguments: Mapping[str, str], simulate: bool) -> list[Process]:
+def processes(config: Path, given: Mapping[str, str], plant: str = "") -> list[Process]:
     """The processes for these launch arguments, with the parameter files in the folder `config`."""
-    rviz, clock = _switch(arguments, "rviz"), {"use_sim_time": _switch(arguments, "use_sim_time")}
-    namespace = arguments["namespace"] or None
-    own_file = [arguments["params_file"]] if arguments["params_file"] else []
-    if own_file and not Path(own_file[0]).is_file():
-        raise ValueError(f"params_file {own_file[0]} does not exist")
+    arguments = {name: given.get(name, default) for name, (default, _) in PLANTS[plant].items()}
+    problem, namespace = arguments["problem"], arguments["namespace"] or None
+    clock = _given({"use_sim_time": _switch(arguments, "use_sim_time")})
+    files = [_find(config, "params_file", arguments["params_file"])] if arguments["params_file"] else []
+    # Other people's simulators are driven with the very files that real stacks are.
+    if plant == "irsim":
+        if problem not in IRSIM_STACKS:
+            raise ValueError(f"problem must be {' or '.join(IRSIM_STACKS)} in ir-sim, not {problem!r}")
+        files.insert(0, str(config / IRSIM_STACKS[problem]))
+    elif plant == "rotorpy":
+        files.insert(0, str(config / "px4.yaml"))
+    elif not (problem or files):
+        raise ValueError("give problem, or a params_file that names one")
 
     def node(name: str, **values: Any) -> Process:
-        given = {
-            "problem": arguments["problem"],
-            **clock,
-            **{key: value for key, value in values.items() if value or value is False},
-        }
-        parameters: list[str | dict[str, Any]] = [str(config / f"{name}.yaml"), *own_file, given]
+        defaults = [str(config / f"{name}.yaml")] if name in ("planner", "controller", "simulator") else []
+        parameters: list[str | dict[str, Any]] = [*defaults, *files]
+        if values := _given({"problem": problem, **clock, **values}):
+            parameters.append(values)
         return Process("nmoe_planner", f"nmoe_{name}", name, namespace, parameters, [])
 
-    controller = arguments["controller"] or ("energy" if arguments["problem"] in POLICIES else "tracker")
+    controller = arguments["controller"] or ("energy" if problem in POLICIES else "tracker")
     if controller not in (known := get_args(ControllerSettings.model_fields["controller"].annotation)):
         raise ValueError(f"controller must be one of {', '.join(known)}, not {controller!r}")
     if planned := controller == "tracker":
-        optimal = _switch(arguments, "optimal") if arguments["optimal"] else None
-        planner = node("planner", model=arguments["model"], horizon=_number(arguments, "horizon"), optimal=optimal)
+        horizon, optimal = _number(arguments, "horizon"), _switch(arguments, "optimal")
+        planner = node("planner", model=arguments["model"], horizon=horizon, optimal=optimal)
         graph = [planner, node("controller", controller=controller)]
     else:
         graph = [node("controller", controller=controller, model=arguments["model"])]
-    if simulate:
+    rviz = _switch(arguments, "rviz")
+    if plant == "simulator":
         wait, discs = RVIZ_START_UP if rviz else None, _number(arguments, "discs")
-        graph.append(node("simulator", await_planner=planned, goal_delay=wait, discs=discs))
+        graph.append(node(plant, await_planner=planned, goal_delay=wait, discs=discs, scenario=arguments["scenario"]))
+    elif plant == "irsim":
+        world = _find(config / "irsim", "world", arguments["world"] or f"{problem}.yaml")
+        graph.append(node(plant, world=world, display=_switch(arguments, "display")))
+    elif plant:
+        graph.append(node(plant, seed=_number(arguments, "seed")))
     if rviz:
-        graph.append(Process("rviz2", "rviz2", "rviz", namespace, [clock], ["-d", str(config / "nmoe.rviz")]))
+        view = ["-d", str(config / "nmoe.rviz")]
+        graph.append(Process("rviz2", "rviz2", "rviz", namespace, [clock] if clock else [], view))
     return graph
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, "")}
+
+
+def _find(folder: Path, argument: str, name: str) -> str:
+    for path in (Path(name).expanduser(), folder / name):
+        if path.is_file():
+            return str(path.resolve())
+    raise ValueError(f"{argument} {name} does not exist")
 
 
 def _number(arguments: Mapping[str, str], name: str) -> float | None:
@@ -83,7 +117,7 @@ def _number(arguments: Mapping[str, str], name: str) -> float | None:
         raise ValueError(f"{name} must be a number, not {arguments[name]!r}") from None
 
 
-def _switch(arguments: Mapping[str, str], name: str) -> bool:
-    if arguments[name].lower() not in ("true", "false"):
+def _switch(arguments: Mapping[str, str], name: str) -> bool | None:
+    if arguments[name].lower() not in ("true", "false", ""):
         raise ValueError(f"{name} must be true or false, not {arguments[name]!r}")
-    return arguments[name].lower() == "true"
+    return arguments[name].lower() == "true" if arguments[name] else None

@@ -8,19 +8,19 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
-from nmoe_planner.ros.graph import ARGUMENTS, SIMULATION_ARGUMENTS, processes
+from nmoe_planner.ros.graph import PLANTS, processes
 
 
-def describe(simulate: bool, **defaults: str) -> LaunchDescription:
+def describe(plant: str = "", **defaults: str) -> LaunchDescription:
     """`defaults` replace those of the launch arguments."""
     config = Path(get_package_share_directory("nmoe_planner"), "config")
 
     def start(context: LaunchContext) -> list[Node]:
-        graph = processes(config, context.launch_configurations, simulate)
+        graph = processes(config, context.launch_configurations, plant)
         return [Node(**asdict(process), output="screen") for process in graph]
 
     declarations = [
         DeclareLaunchArgument(name, default_value=defaults.get(name, default), description=description)
-        for name, (default, description) in (SIMULATION_ARGUMENTS if simulate else ARGUMENTS).items()
+        for name, (default, description) in PLANTS[plant].items()
     ]
     return LaunchDescription([*declarations, OpaqueFunction(function=start)])

@@ -10,7 +10,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from nmoe_msgs import msg
 from nmoe_planner.arrays import Array
-from nmoe_planner.control.body import Body
+from nmoe_planner.control.chassis import Chassis
 from nmoe_planner.planning.replanner import require_past
 from nmoe_planner.ros import conversions, readings
 from nmoe_planner.ros.managed_node import ManagedNode
@@ -48,7 +48,7 @@ class Locator:
         elif formulation.homing is None:
             raise ValueError(f"odometry does not give {formulation.name}'s state: clear odom_topic, and publish state")
         else:
-            self._body, qos = Body(formulation, node.nominal_parameters), RECENT if history else NEWEST
+            self._chassis, qos = Chassis(formulation, node.nominal_parameters), RECENT if history else NEWEST
             self._odometry = node.collect(Odometry, settings.odom_topic, self._on_odometry, qos, any_frame=True)
 
     def update(self) -> None:
@@ -63,7 +63,7 @@ class Locator:
         assert self.motion
         prior = self._expected(self._stamp)
         prior = np.zeros(len(self._node.formulation.states)) if prior is None else prior
-        self._observe(self._stamp, self._body.state(self.motion, prior), now)
+        self._observe(self._stamp, self._chassis.state(self.motion, prior), now)
 
     def _subscribe_to_tf(self) -> None:
         kind, topic, collect = readings.interface("tf2_msgs/msg/TFMessage"), self._node.settings.tf_topic, self._node.collect

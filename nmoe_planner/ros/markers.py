@@ -10,7 +10,7 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from nmoe_planner.arrays import Array
-from nmoe_planner.control.body import Body
+from nmoe_planner.control.chassis import Chassis
 from nmoe_planner.ocp import Formulation, Obstacles
 from nmoe_planner.ros.conversions import write_pose, write_xyz
 from nmoe_planner.trajectory import Trajectory
@@ -74,9 +74,9 @@ class Scene:
         return points(state, parameters).full().T if points else state[None, :2]
 
 
-def draw_path(header: Header, body: Body, trajectory: Trajectory | None) -> Path:
+def draw_path(header: Header, chassis: Chassis, trajectory: Trajectory | None) -> Path:
     states = trajectory.state(trajectory.breaks) if trajectory else []
-    poses = (write_pose(each.position, each.yaw or 0.0) for each in map(body.kinematics, states))
+    poses = (write_pose(each.position, each.yaw or 0.0) for each in map(chassis.kinematics, states))
     return Path(header=header, poses=[PoseStamped(header=header, pose=pose) for pose in poses])
 
 

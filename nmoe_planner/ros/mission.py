@@ -6,7 +6,7 @@ from math import inf
 from typing import Any
 
 from nmoe_planner.arrays import Array
-from nmoe_planner.control.body import Body
+from nmoe_planner.control.chassis import Chassis
 from nmoe_planner.planning.replanner import Replanner
 from nmoe_planner.ros.actions import Outcome, Ticket
 from nmoe_planner.ros.conversions import read_time
@@ -20,8 +20,8 @@ LONGEST_STOP = 5.0  # seconds for which an action's result waits for the robot t
 class Mission:
     """An action's result is sent once the robot is at rest, so that its client may take the base over at once."""
 
-    def __init__(self, replanner: Replanner, frames: Frames, body: Body | None, settings: PlannerSettings) -> None:
-        self._replanner, self._frames, self._body, self._settings = replanner, frames, body, settings
+    def __init__(self, replanner: Replanner, frames: Frames, chassis: Chassis | None, settings: PlannerSettings) -> None:
+        self._replanner, self._frames, self._chassis, self._settings = replanner, frames, chassis, settings
         self._watchdog = Watchdog(settings.progress_distance, settings.progress_time)
         self._errand: Errand | None = None
         self._ticket: Ticket | None = None
@@ -41,13 +41,13 @@ class Mission:
         self._aimed = True
 
     def visit(self, header: Any, path: Array, facing: Array | None, now: float, ticket: Ticket | None = None) -> None:
-        if self._body is None:
+        if self._chassis is None:
             raise ValueError("this problem declares no pose, so its goals must come on the goal topic")
         errand = Errand(self._frames, header.frame_id, now, path, facing, read_time(header.stamp) or now)
         # Nav2 sends a new path every second, which must not pass for progress.
         if self._ticket is None or self._ending:
             self._watchdog.reset()
-        self._replace(partial(self._aim_at, errand, self._body))
+        self._replace(partial(self._aim_at, errand, self._chassis))
         self._errand, self._ticket = errand, ticket
 
     def accept(self, ticket: Ticket, now: float) -> None:
@@ -93,7 +93,7 @@ class Mission:
             self._finish(Outcome.ARRIVED, "arrived", now)
         if not (self._errand or self._ticket):
             return
-        motion = self._body.kinematics(state) if self._body and state is not None else None
+        motion = self._chassis.kinematics(state) if self._chassis and state is not None else None
         if self._errand and motion:
             distance, turn = self._errand.misses(motion.position, motion.yaw)
             near = distance <= self._settings.tolerance and turn <= self._settings.yaw_tolerance
@@ -108,10 +108,10 @@ class Mission:
         if self._ending and (motion is None or motion.is_still or now > self._ended + LONGEST_STOP):
             self._close()
 
-    def _aim_at(self, errand: Errand, body: Body, state: Array) -> None:
-        errand.start_from(body.kinematics(state).position)
-        guide = errand.path[:, : body.dimension] if len(errand.path) > 1 else None
-        self._replanner.set_goal(body.goal(errand.path[-1], errand.yaw, state), guide=guide)
+    def _aim_at(self, errand: Errand, chassis: Chassis, state: Array) -> None:
+        errand.start_from(chassis.kinematics(state).position)
+        guide = errand.path[:, : chassis.dimension] if len(errand.path) > 1 else None
+        self._replanner.set_goal(chassis.goal(errand.path[-1], errand.yaw, state), guide=guide)
 
     def _replace(self, aim: Callable[[Array], None] | None) -> None:
         self._ending = self._ending or (Outcome.REPLACED, "a newer goal has replaced it")

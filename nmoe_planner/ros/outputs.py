@@ -8,7 +8,7 @@ import numpy as np
 from geometry_msgs.msg import Point, Twist, TwistStamped, Vector3
 
 from nmoe_planner.arrays import Array
-from nmoe_planner.control.body import Body, Kinematics, ahead_and_left
+from nmoe_planner.control.chassis import Chassis, Kinematics, ahead_and_left
 from nmoe_planner.control.commands import Hover, Nose, Throttle
 from nmoe_planner.control.supervisor import Supervisor
 from nmoe_planner.ros.conversions import write_xyz
@@ -35,7 +35,7 @@ class Output:
         name, topic, dimension = COMMANDS[settings.command]
         if formulation.homing is None or formulation.dimension != dimension or (dimension == 2) > bool(formulation.heading):
             raise ValueError(f"command {settings.command} does not suit {formulation.name}")
-        self.node, self.kind, self.body = node, interface(name), Body(formulation, node.nominal_parameters)
+        self.node, self.kind, self.chassis = node, interface(name), Chassis(formulation, node.nominal_parameters)
         self.publisher = node.create_publisher(self.kind, settings.command_topic or topic, RELIABLE)
 
 
@@ -47,7 +47,7 @@ class Wheels(Output):
         settings, names = node.settings, node.formulation.state_names
         if settings.command == "ackermann" and settings.steering not in names:
             raise ValueError(f"steering is {settings.steering!r}, but the states are {', '.join(names)}")
-        self._throttle = Throttle(self.body, 1 / settings.rate)
+        self._throttle = Throttle(self.chassis, 1 / settings.rate)
         self._stopped, self._driven, self._speed = False, -inf, 0.0
 
     def send(self, now: float, supervisor: Supervisor, control: Array, locator: Locator) -> None:
@@ -56,9 +56,9 @@ class Wheels(Output):
             self._stopped, self._driven = False, now
         if self._stopped or state is None:
             return
-        self.body.parameters = supervisor.reckoning.parameters
+        self.chassis.parameters = supervisor.reckoning.parameters
         command = self._throttle.push(now, state, control)
-        motion = self.body.kinematics(command)
+        motion = self.chassis.kinematics(command)
         (ahead, left), before = ahead_and_left(motion.velocity, motion.yaw), self._speed
         if not driving and (motion.is_still or ahead * before < 0 or not 0 <= now - self._driven < LONGEST_STOP):
             return self.stop(now, locator)
@@ -90,16 +90,16 @@ class Wings(Output):
 
     def __init__(self, node: ManagedNode[ControllerSettings]) -> None:
         super().__init__(node)
-        self._nose, self._hover = Nose(node.settings.yaw_rate), Hover(self.body)
+        self._nose, self._hover = Nose(node.settings.yaw_rate), Hover(self.chassis)
         self._setpoint: Array | None = None
 
     def send(self, now: float, supervisor: Supervisor, control: Array, locator: Locator) -> None:
         plan, state = supervisor.plan, supervisor.reckoning.state(now)
         assert state is not None
-        here = self.body.kinematics(state)
+        here = self.chassis.kinematics(state)
         if supervisor.following and plan is not None and now < plan.end:
             self._setpoint = supervisor.reference(now)
-            motion = self.body.kinematics(self._setpoint)
+            motion = self.chassis.kinematics(self._setpoint)
             self._hover.leave(now, motion)
         else:
             self._setpoint, motion = None, self._hover.keep(now, here)

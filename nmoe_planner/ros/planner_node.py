@@ -1,53 +1,83 @@
-"""The planner node: states, goals and obstacles in, certified trajectories out."""
+"""The planner node: states, sensors and goals in, certified trajectories out."""
 
 from math import inf
+from typing import Any
 
 from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
 from visualization_msgs.msg import MarkerArray
 
 from nmoe_msgs import msg
-from nmoe_planner.catalog import PLANNERS
-from nmoe_planner.planning import Planner
+from nmoe_msgs.action import GoTo
+from nmoe_planner.arrays import Array
+from nmoe_planner.control.chassis import Chassis
 from nmoe_planner.planning.horizon import Horizon
-from nmoe_planner.planning.replanner import DeadReckoning, Replanner
+from nmoe_planner.planning.replanner import DeadReckoning, Progress, Replanner
 from nmoe_planner.ros import conversions
-from nmoe_planner.ros.markers import Scene
-from nmoe_planner.ros.poses import read_pose
-from nmoe_planner.ros.problem_node import NEWEST, OK, RELIABLE, STREAM, WARN, ProblemNode, run
+from nmoe_planner.ros.actions import Dialect, FollowPathDialect, GoToDialect, Outcome, Ticket, serve
+from nmoe_planner.ros.loading import load_planner
+from nmoe_planner.ros.locator import Locator
+from nmoe_planner.ros.managed_node import ManagedNode, Pace
+from nmoe_planner.ros.markers import Scene, draw_path
+from nmoe_planner.ros.mission import Mission
+from nmoe_planner.ros.problem_node import ERROR, OK, RELIABLE, STREAM, WARN, run
+from nmoe_planner.ros.readings import interface
+from nmoe_planner.ros.senses import Senses
 from nmoe_planner.ros.settings import PlannerSettings
 
+DRAWING_PERIOD = 0.095  # seconds between markers
 
-class PlannerNode(ProblemNode[PlannerSettings]):
-    def __init__(self) -> None:
-        super().__init__("planner", PlannerSettings)
+
+class PlannerNode(ManagedNode[PlannerSettings]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("planner", PlannerSettings, **options)
+        self._drives = self.formulation.homing is not None
+
+    def prepare(self) -> None:
         self.get_logger().info(f"loading {self.problem.name}; the first time, its C code is compiled")
-        settings = self.settings
-        horizon = (
-            Horizon(settings.horizon, settings.horizon_period, settings.horizon_margin) if settings.horizon else None
-        )
-        self._replanner = Replanner(self._load(), self.now, settings.deadline, horizon, settings.optimal)
-        self._replanner.parameters = dict(self.given_parameters)
-        self._reckoning = DeadReckoning(self.formulation, self.nominal_parameters)
+        dialects: list[Dialect] = [GoToDialect(), *([FollowPathDialect()] if self.settings.nav2 else [])]
+        self._planner = load_planner(self.problem, self.settings)
+        self._chassis = Chassis(self.formulation, self.nominal_parameters) if self.formulation.position else None
         self._scene = Scene(self.formulation)
-        self._searched = -inf  # when the last search ended; no state is heard during one
         self._trajectories = self.create_publisher(msg.Trajectory, "trajectory", RELIABLE)
         self._markers = self.create_publisher(MarkerArray, "markers", 1)
-        self.listen(msg.Control, "control", self._on_control, STREAM)
-        self.listen(msg.Obstacles, "obstacles", self._on_obstacles, NEWEST)
+        self._paths = self.create_publisher(Path, "path", 1)
+        self._servers = [serve(self, dialect, self._on_ticket) for dialect in dialects]
+        if self.settings.nav2:  # its behaviour tree does not load without this service of the controller server's
+            kind = interface("nav2_msgs/srv/ClearEntireCostmap")
+            self.create_service(kind, "local_costmap/clear_entirely_local_costmap", self._on_clear)
+
+    def connect(self) -> None:
+        settings = self.settings
+        horizon = Horizon(settings.horizon or 1, settings.horizon_period, settings.horizon_margin)
+        deadline = settings.deadline or (1 / settings.rate if self._drives else 0.5)
+        self._replanner = Replanner(self._planner, self.now, deadline, settings.horizon and horizon, settings.optimal)
+        self._replanner.parameters = dict(self.given_parameters)
+        self._reckoning = DeadReckoning(self.formulation, self.nominal_parameters)
+        self._searched = self._drawn = -inf  # when the last search ended; no state is heard during one
+        self._fault = ""
+        self._pace = Pace(self, settings.rate, self._cycle)
+        self._controls = self.collect(msg.Control, "control", self._on_control, STREAM)
+        self._locator = Locator(self, self._observe, self._expected, history=True)
+        self._senses = Senses(self, self._locator.frames, self._pace.hurry)
+        self._mission = Mission(self._replanner, self._locator.frames, self._chassis, settings)
         self.listen(msg.Goal, "goal", self._on_goal, RELIABLE)
-        self.listen(PoseStamped, "goal_pose", self._on_goal_pose, RELIABLE)
-        self.listen(msg.State, "state", self._on_state, NEWEST)
-        self.repeat(self.settings.rate, self._tick)
+        if not settings.nav2:
+            self.listen(PoseStamped, "goal_pose", self._on_goal_pose, RELIABLE, any_frame=True)
+
+    def halt(self) -> None:
+        now = self.now()
+        self._mission.abandon("the planner is no longer active", now)
+        self._cycle(now)
 
     def rewind(self, before: float, now: float) -> None:
-        self._searched = -inf
-        self._reckoning.reset()
-        self._replanner.rewind(before, now)
-
-    def _load(self) -> Planner:
-        if self.settings.model:
-            return Planner.load(self.settings.model, problem=self.problem)
-        return Planner.load(self.settings.problem) if self.settings.problem in PLANNERS else Planner(self.problem)
+        if self.active:
+            self._searched = self._drawn = -inf
+            self._reckoning.reset()
+            self._locator.frames.rewind()
+            self._senses.surroundings.rewind(before, now)
+            self._mission.abandon("the clock jumped back", now)
+            self._replanner.rewind(before, now)
 
     def _on_control(self, message: msg.Control, stamp: float, now: float) -> None:
         control = conversions.read_vector("control", message.names, message.values, self.formulation.control_names)
@@ -56,54 +86,84 @@ class PlannerNode(ProblemNode[PlannerSettings]):
         if message.stopping and plan is not None and message.plan_id == plan.id and stamp > plan.start:
             self._replanner.withdraw("the controller gave the plan up")
 
-    def _on_obstacles(self, message: msg.Obstacles, stamp: float, now: float) -> None:
-        self._replanner.set_obstacles(conversions.read_obstacles(message), stamp)
-
     def _on_goal(self, message: msg.Goal, stamp: float, now: float) -> None:
-        self._replanner.set_goal(*conversions.read_goal(message))
-        self._plan(now)
+        self._mission.pursue(*conversions.read_goal(message))
+        self._cycle(now)
 
     def _on_goal_pose(self, message: PoseStamped, stamp: float, now: float) -> None:
-        state = self._reckoning.state(now)
-        if state is None:
-            raise ValueError("no state has arrived yet")
-        self._replanner.set_goal(read_pose(message.pose, self.formulation, state, self._reckoning.parameters))
-        self._plan(now)
+        self._locator.update()
+        self._mission.visit(*GoToDialect().read(GoTo.Goal(pose=message)), now)
+        self._cycle(now)
 
-    def _on_state(self, message: msg.State, stamp: float, now: float) -> None:
-        measured = conversions.read_vector("state", message.names, message.values, self.formulation.state_names)
-        self._reckoning.observe(stamp, measured, now)
-        self._plan(now)
+    def _on_ticket(self, ticket: Ticket) -> None:
+        if self.active:
+            self._locator.update()
+            self._mission.accept(ticket, self.now())
+        else:
+            ticket.close(Outcome.INTERRUPTED, "the planner is no longer active")
 
-    def _plan(self, now: float) -> None:
-        """Plan if that is due, but only from a recent state that has arrived since the last search."""
-        fresh = self._reckoning.arrival >= max(self._searched, now - self.settings.state_timeout)
-        if fresh and self._replanner.is_due(now) and (state := self._reckoning.state(now)) is not None:
-            self._replanner.step(now, state)
-            self._searched = self.now()
-            if plan := self._replanner.plan:
+    def _on_clear(self, request: Any, response: Any) -> Any:
+        if self.active:
+            self._senses.surroundings.forget()
+        return response
+
+    def _observe(self, stamp: float, state: Array, now: float) -> None:
+        self._reckoning.observe(stamp, state, now)
+        if not self._drives and self._replanner.is_due(now):  # a long search leaves the next one waiting for a state
+            self._cycle(now)
+
+    def _expected(self, time: float) -> Array | None:
+        plan = self._replanner.plan
+        return plan.trajectory.state(max(time - plan.start, 0)) if plan and time < plan.end else None
+
+    def _cycle(self, now: float) -> None:
+        self._controls()
+        self._locator.update()
+        self._look(now)
+        timeout, replanner = self.settings.state_timeout, self._replanner
+        fresh = self._reckoning.arrival >= now - timeout
+        state = self._reckoning.state(now) if fresh else None
+        self.deliver("goal", lambda *_: self._mission.steer(now, state, self._fault, self.diagnosis[1]), True, None)
+        if state is not None and self._reckoning.arrival >= self._searched and replanner.is_due(now):
+            replanner.step(now, state)
+            self._searched = -inf if self._drives else self.now()
+            if plan := replanner.plan:
                 self._reckoning.parameters, self._reckoning.time_zero = plan.parameters, plan.start
-            self._publish(self._searched)
+        elif not fresh and self._searched < now - timeout and (self._mission.has_goal or self._drives):
+            replanner.withdraw(f"no state has arrived for over {timeout:g} s")
+        self._publish(self.now())
 
-    def _tick(self) -> None:
-        now, timeout = self.now(), self.settings.state_timeout
-        if max(self._reckoning.arrival, self._searched) < now - timeout and self._replanner.has_goal:
-            self._replanner.withdraw(f"no state has arrived for over {timeout:g} s")
-        self._publish(now)
-        if self._markers.get_subscription_count():
-            plan, state, obstacles = self._replanner.plan, self._reckoning.state(now), self._replanner.obstacles(now)
-            trajectory, parameters = plan.trajectory if plan else None, self._reckoning.parameters
-            self._markers.publish(self._scene.draw(self.header(now), state, trajectory, obstacles, parameters))
+    def _look(self, now: float) -> None:
+        self._senses.update()
+        surroundings = self._senses.surroundings
+        try:
+            self._replanner.set_obstacles(surroundings.obstacles(now), now, surroundings.viewpoint())
+            self._fault = surroundings.fault(now)
+        except ValueError as error:
+            self._fault = str(error)
 
     def _publish(self, now: float) -> None:
-        plan, reason = self._replanner.plan, self._replanner.reason
+        replanner = self._replanner
+        plan, reason, header = replanner.plan, self._fault or replanner.reason, self.header(now)
         message = conversions.write_plan(plan, self.formulation) if plan else msg.Trajectory(reason=reason)
-        message.header = self.header(now)
+        message.header = header
         self._trajectories.publish(message)
-        if plan:
-            self.report(OK, f"plan {plan.id} is certified: {plan.trajectory.duration:.2f} s, cost {plan.cost:.4g}")
+        if self._fault:
+            self.report(ERROR, f"holding the robot: {reason}")
+        elif not plan:
+            self.report(WARN if self._mission.has_goal else OK, f"no plan: {reason}")
+        elif self._drives:
+            troubled = replanner.status in (Progress.BLOCKED, Progress.EMERGENCY)
+            self.report(WARN if troubled else OK, ": ".join(filter(None, [replanner.status.name.lower(), reason])))
         else:
-            self.report(WARN if self._replanner.has_goal else OK, f"no plan: {reason}")
+            self.report(OK, f"plan {plan.id} is certified: {plan.trajectory.duration:.2f} s, cost {plan.cost:.4g}")
+        if now >= self._drawn + DRAWING_PERIOD:
+            self._drawn, trajectory, parameters = now, plan.trajectory if plan else None, self._reckoning.parameters
+            if self._markers.get_subscription_count():
+                state, obstacles = self._reckoning.state(now), replanner.obstacles(now)
+                self._markers.publish(self._scene.draw(header, state, trajectory, obstacles, parameters))
+            if self._chassis and self._paths.get_subscription_count():
+                self._paths.publish(draw_path(header, self._chassis, trajectory))
 
 
 def main() -> int:

@@ -61,7 +61,9 @@ class SensorSettings(RobotSettings):
 
 class PlannerSettings(SensorSettings):
     model: str = Field(default="", description="A trained model's file; by default a shipped problem's own, else none")
-    deadline: float = Field(default=0.5, gt=0, description="Seconds that one search for a plan may take")
+    deadline: float | None = Field(
+        default=None, gt=0, description="Seconds for one search; by default 0.5, or one cycle for a robot that is driven"
+    )
     state_timeout: float = Field(default=0.5, gt=0, description="Seconds without a state before the plan is withdrawn")
     rate: float = Field(default=20.0, gt=0, le=MAX_RATE, description="Hz at which it plans or repeats the plan")
     optimal: bool = Field(default=True, description="If false, a prediction that is certified is used with no solver")
@@ -123,15 +125,16 @@ class IrsimSettings(Settings):
     display: bool = Field(default=False, description="Whether to open ir-sim's window")
     send_goal: bool = Field(default=True, description="Whether to send that robot's goal, once")
     control_timeout: float = Field(default=0.5, gt=0, description="Seconds without a command before the base stops")
+    odom_topic: str = Field(default="odom", min_length=1, description="Where the odometry goes")
+    command: Literal["twist", "twist_stamped", "ackermann"] = Field(default="twist", description="What the base takes")
+    command_topic: str = Field(default="cmd_vel", min_length=1, description="Where it comes")
 
 
 class RotorpySettings(Settings):
-    rate: float = Field(default=50.0, ge=20, le=MAX_RATE, description="Hz of the odometry and the obstacles")
     mass: float = Field(default=2.0, gt=0, description="Kilograms")
     radius: float = Field(default=0.45, gt=0, description="Metres from the centre within which a sphere is touched")
     spheres: int = Field(default=50, ge=0, le=1000, description="How many lie in the field")
     seed: int = Field(default=0, ge=0, description="Of the field")
-    sight: float = Field(default=4.0, gt=0, description="Metres within which the spheres are published")
     send_goal: bool = Field(default=True, description="Whether to send a goal across the field, once")
 
 

@@ -57,13 +57,13 @@ def gather(low: Array, high: Array, resolution: float) -> tuple[Array, Array]:
 
 
 class Memory:
+    """`obstacles` are discs or spheres that cover every return that is remembered."""
+
     def __init__(self, sensing: Sensing) -> None:
         self._sensing = sensing
-        self.forget()
-
-    def forget(self) -> None:
-        # Each box has its time as a fourth coordinate, which merging then keeps the latest of.
-        self._low = self._high = np.empty((0, 4))
+        self._low = self._high = np.empty((0, 4))  # the fourth coordinate is time, of which merging keeps the latest
+        self.obstacles = Obstacles([], [])
+        self.viewpoint: Array | None = None
 
     def take(self, sweep: Sweep, time: float, body: Motion, mount: Array) -> str:
         """Add a sweep from a sensor at `mount` on the moving `body`. Return why it is blind, or ""."""
@@ -86,12 +86,11 @@ class Memory:
         kept &= self._high[:, 3] >= time - sensing.lifetime
         low, high = np.vstack([self._low[kept], new]), np.vstack([self._high[kept], new])
         self._low, self._high = gather(low, high, sensing.resolution)
-        return sweep.blindness(mount[:3, :3], own)
 
-    def obstacles(self) -> Obstacles:
-        """Discs or spheres that cover every return that is remembered."""
-        size = self._sensing.dimension
         low, high = self._low[:, :size], self._high[:, :size]
         if size == 2:
-            low, high = gather(low, high, self._sensing.resolution)
-        return Obstacles((low + high) / 2, np.linalg.norm(high - low, axis=1) / 2)
+            low, high = gather(low, high, sensing.resolution)
+        self.obstacles = Obstacles((low + high) / 2, np.linalg.norm(high - low, axis=1) / 2)
+        if not (blindness := sweep.blindness(mount[:3, :3], own)):
+            self.viewpoint = body.pose[:size, 3]
+        return blindness

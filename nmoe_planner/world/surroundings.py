@@ -36,13 +36,11 @@ class Surroundings:
         self._memories: dict[str, Memory] = {}
         self._grids: dict[str, tuple[Grid, str]] = {}
         self._tracked: dict[str, tuple[Obstacles, float]] = {}
-        self.changed = False  # whether `obstacles` has news
 
     def see(self, source: str, sweep: Sweep, frame: str, stamp: float) -> None:
         """Take a scan or a cloud. A blind one raises a ValueError, though what it did meet is kept."""
         body, mount = self.frames.body(stamp), self.frames.mount(frame, stamp)
         blindness = self._memories.setdefault(source, Memory(self.sensing)).take(sweep, stamp, body, mount)
-        self.changed = True
         if blindness:
             raise ValueError(blindness)
         self._accept(source, stamp)
@@ -81,11 +79,9 @@ class Surroundings:
                 return f"{source} is unusable: {health.complaint}" if health.complaint else silence
         return ""
 
-    def obstacles(self, now: float) -> Obstacles | None:
-        """All of them as they are now, or None if they are as last given. A grid that tf cannot place is a fault."""
-        if not (self.changed or self._grids):
-            return None
-        parts = [memory.obstacles() for memory in self._memories.values()]
+    def obstacles(self, now: float) -> Obstacles:
+        """All of them, as they are now. A grid that cannot be placed is a fault."""
+        parts = [memory.obstacles for memory in self._memories.values()]
         for known, stamp in self._tracked.values():
             parts.append(Obstacles(known.centers + known.velocities * (now - stamp), known.radii, known.velocities))
         for source, (grid, frame) in self._grids.items():
@@ -97,16 +93,20 @@ class Surroundings:
             else:
                 if health.refused == -inf:
                     health.refused, health.complaint = inf, ""
-        self.changed, size = False, self.sensing.dimension
+        size = self.sensing.dimension
         table: Array = np.vstack([np.empty((0, 2 * size + 2)), *(part.table for part in parts if len(part))])
         return Obstacles(table[:, :size], table[:, -2], table[:, size:-2]) if len(table) else Obstacles([], [])
+
+    def viewpoint(self) -> Array | None:
+        """Where the robot was at the oldest of its range sensors' latest readings."""
+        oldest = min(self._memories, key=lambda source: self._health[source].heard, default=None)
+        return None if oldest is None else self._memories[oldest].viewpoint
 
     def forget(self) -> None:
         """Drop what is remembered. The robot then waits for each range sensor's next reading."""
         for source in self._memories:
             self._health[source].heard = -inf
         self._memories.clear()
-        self.changed = True
 
     def rewind(self, before: float, now: float) -> None:
         """The clock has jumped back. Grids and tracked obstacles stay as they were."""
@@ -116,5 +116,5 @@ class Surroundings:
             health.heard, health.refused = health.heard + now - before, health.refused + now - before
 
     def _accept(self, source: str, stamp: float) -> None:
-        health, self.changed = self._health[source], True
+        health = self._health[source]
         health.heard, health.refused, health.complaint = stamp, inf, ""

@@ -42,7 +42,7 @@ class Kinematics:
         return max(self.speed, abs(self.turn_rate)) < STILL
 
 
-class Body:
+class Chassis:
     def __init__(self, formulation: Formulation, parameters: Mapping[str, float]) -> None:
         if formulation.position is None:
             raise ValueError(f"{formulation.name} declares no pose, so its goals must come on the goal topic")
