@@ -82,10 +82,10 @@ class Hover:
     def leave(self, now: float, setpoint: Kinematics) -> None:
         self.last, self._time = setpoint, now
 
-    def keep(self, now: float, measured: Kinematics) -> Kinematics:
+    def keep(self, now: float, measured: Array) -> Kinematics:
         last, seconds, still = self.last, max(now - self._time, 0), np.zeros(3)
-        if last is None or (not last.speed and np.linalg.norm(last.position - measured.position) > FLOWN_BY_HAND):
-            last = Kinematics(measured.position, still, still, None, 0.0)
+        if last is None or (not last.speed and np.linalg.norm(last.position - measured) > FLOWN_BY_HAND):
+            last = Kinematics(measured, still, still, None, 0.0)
         elif last.speed:
             top_speed, stopping_time = self._chassis.formulation.pace(self._chassis.values).full().ravel()  # type: ignore[misc]
             left = last.speed * stopping_time / top_speed

@@ -98,9 +98,11 @@ class ControllerNode(ManagedNode[ControllerSettings]):
         if control is None:
             self.report(WARN, "sending no control: no state has arrived yet")
             return
-        if self._output and isinstance(supervisor, Supervisor):
-            self._output.send(now, supervisor, control, self._locator)
-        plan = supervisor.plan if isinstance(supervisor, Supervisor) else None
+        plan = None
+        if isinstance(supervisor, Supervisor):
+            plan = supervisor.plan
+            if self._output and not self._output.send(now, supervisor, control, self._locator):
+                supervisor.reckoning.apply(now, control := 0 * control)
         message = msg.Control(header=self.header(now), names=self.formulation.control_names)
         message.values, message.stopping = conversions.flat(control), not supervisor.following
         message.plan_id = supervisor.goals if isinstance(supervisor, Keeper) else plan.id if plan else 0

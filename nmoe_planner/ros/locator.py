@@ -11,7 +11,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from nmoe_msgs import msg
 from nmoe_planner.arrays import Array
 from nmoe_planner.control.chassis import Chassis
-from nmoe_planner.planning.replanner import require_past
+from nmoe_planner.planning.reckoning import require_past
 from nmoe_planner.ros import conversions, readings
 from nmoe_planner.ros.managed_node import ManagedNode
 from nmoe_planner.ros.problem_node import LATCHED, NEWEST, STREAM

@@ -50,18 +50,20 @@ class Wheels(Output):
         self._throttle = Throttle(self.chassis, 1 / settings.rate)
         self._stopped, self._driven, self._speed = False, -inf, 0.0
 
-    def send(self, now: float, supervisor: Supervisor, control: Array, locator: Locator) -> None:
-        plan, state = supervisor.plan, supervisor.reckoning.state(now)
-        if driving := supervisor.following and plan is not None and now < plan.end:
+    def send(self, now: float, supervisor: Supervisor, control: Array, locator: Locator) -> bool:
+        """Say whether the control is acted on."""
+        state = supervisor.reckoning.state(now)
+        if driving := supervisor.is_under_way(now):
             self._stopped, self._driven = False, now
         if self._stopped or state is None:
-            return
+            return False
         self.chassis.parameters = supervisor.reckoning.parameters
         command = self._throttle.push(now, state, control)
         motion = self.chassis.kinematics(command)
         (ahead, left), before = ahead_and_left(motion.velocity, motion.yaw), self._speed
         if not driving and (motion.is_still or ahead * before < 0 or not 0 <= now - self._driven < LONGEST_STOP):
-            return self.stop(now, locator)
+            self.stop(now, locator)
+            return False
         message, self._speed = self._message(now, locator), ahead
         if self.node.settings.command == "ackermann":
             steering = self.node.formulation.state_names.index(self.node.settings.steering)
@@ -70,6 +72,7 @@ class Wheels(Output):
             twist = message.twist if self.kind is TwistStamped else message
             twist.linear.x, twist.linear.y, twist.angular.z = ahead, round(left, 9), motion.turn_rate
         self.publisher.publish(message)
+        return True
 
     def stop(self, now: float, locator: Locator) -> None:
         if not self._stopped:
@@ -90,20 +93,21 @@ class Wings(Output):
 
     def __init__(self, node: ManagedNode[ControllerSettings]) -> None:
         super().__init__(node)
+        if not node.settings.odom_topic:
+            raise ValueError("command position_target needs the flight controller's odometry: set odom_topic")
         self._nose, self._hover = Nose(node.settings.yaw_rate), Hover(self.chassis)
         self._setpoint: Array | None = None
 
-    def send(self, now: float, supervisor: Supervisor, control: Array, locator: Locator) -> None:
-        plan, state = supervisor.plan, supervisor.reckoning.state(now)
-        assert state is not None
-        here = self.chassis.kinematics(state)
-        if supervisor.following and plan is not None and now < plan.end:
+    def send(self, now: float, supervisor: Supervisor, control: Array, locator: Locator) -> bool:
+        if driving := supervisor.is_under_way(now):
             self._setpoint = supervisor.reference(now)
             motion = self.chassis.kinematics(self._setpoint)
             self._hover.leave(now, motion)
         else:
-            self._setpoint, motion = None, self._hover.keep(now, here)
+            assert locator.motion
+            self._setpoint, motion = None, self._hover.keep(now, locator.motion.pose[:3, 3])
         self._publish(now, motion, locator)
+        return driving
 
     def stop(self, now: float, locator: Locator) -> None:
         """The last word: stay where the last setpoint was."""

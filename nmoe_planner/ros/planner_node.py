@@ -1,6 +1,6 @@
 """The planner node: states, sensors and goals in, certified trajectories out."""
 
-from math import inf
+from math import dist, inf
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
@@ -11,8 +11,12 @@ from nmoe_msgs import msg
 from nmoe_msgs.action import GoTo
 from nmoe_planner.arrays import Array
 from nmoe_planner.control.chassis import Chassis
+from nmoe_planner.control.observer import reckoner
+from nmoe_planner.planning.driver import Driver
 from nmoe_planner.planning.horizon import Horizon
-from nmoe_planner.planning.replanner import DeadReckoning, Progress, Replanner
+from nmoe_planner.planning.reckoning import DeadReckoning
+from nmoe_planner.planning.replanner import Replanner
+from nmoe_planner.planning.situation import Progress
 from nmoe_planner.ros import conversions
 from nmoe_planner.ros.actions import Dialect, FollowPathDialect, GoToDialect, Outcome, Ticket, serve
 from nmoe_planner.ros.loading import load_planner
@@ -32,11 +36,15 @@ class PlannerNode(ManagedNode[PlannerSettings]):
     def __init__(self, **options: Any) -> None:
         super().__init__("planner", PlannerSettings, **options)
         self._drives = self.formulation.homing is not None
+        self._flown = bool(self.settings.odom_topic) and self.formulation.dimension == 3
+        # A driver's stop must reach the controller while that still takes plans.
+        self._patience = self.settings.state_timeout / (2 if self._drives else 1)
 
     def prepare(self) -> None:
         self.get_logger().info(f"loading {self.problem.name}; the first time, its C code is compiled")
         dialects: list[Dialect] = [GoToDialect(), *([FollowPathDialect()] if self.settings.nav2 else [])]
-        self._planner = load_planner(self.problem, self.settings)
+        self._planner = load_planner(self.problem, self.settings, self.given_parameters)
+        self._reckoning = (DeadReckoning if self._flown else reckoner)(self.formulation, self.nominal_parameters)
         self._chassis = Chassis(self.formulation, self.nominal_parameters) if self.formulation.position else None
         self._scene = Scene(self.formulation)
         self._trajectories = self.create_publisher(msg.Trajectory, "trajectory", RELIABLE)
@@ -49,18 +57,19 @@ class PlannerNode(ManagedNode[PlannerSettings]):
 
     def connect(self) -> None:
         settings = self.settings
-        horizon = Horizon(settings.horizon or 1, settings.horizon_period, settings.horizon_margin)
+        horizon = Horizon(settings.horizon, settings.horizon_period, settings.horizon_margin) if settings.horizon else None
         deadline = settings.deadline or (1 / settings.rate if self._drives else 0.5)
-        self._replanner = Replanner(self._planner, self.now, deadline, settings.horizon and horizon, settings.optimal)
+        self._replanner = Replanner(self._planner, self.now, deadline, horizon, settings.optimal)
         self._replanner.parameters = dict(self.given_parameters)
-        self._reckoning = DeadReckoning(self.formulation, self.nominal_parameters)
+        self._reckoning.reset()
         self._searched = self._drawn = -inf  # when the last search ended; no state is heard during one
         self._fault = ""
         self._pace = Pace(self, settings.rate, self._cycle)
         self._controls = self.collect(msg.Control, "control", self._on_control, STREAM)
         self._locator = Locator(self, self._observe, self._expected, history=True)
         self._senses = Senses(self, self._locator.frames, self._pace.hurry)
-        self._mission = Mission(self._replanner, self._locator.frames, self._chassis, settings)
+        driver = self._planner if isinstance(self._planner, Driver) else None
+        self._mission = Mission(self._replanner, driver, self._locator.frames, self._chassis, settings)
         self.listen(msg.Goal, "goal", self._on_goal, RELIABLE)
         if not settings.nav2:
             self.listen(PoseStamped, "goal_pose", self._on_goal_pose, RELIABLE, any_frame=True)
@@ -83,7 +92,8 @@ class PlannerNode(ManagedNode[PlannerSettings]):
         control = conversions.read_vector("control", message.names, message.values, self.formulation.control_names)
         self._reckoning.apply(min(stamp, now), control)
         plan = self._replanner.plan
-        if message.stopping and plan is not None and message.plan_id == plan.id and stamp > plan.start:
+        given_up = message.stopping and plan is not None and message.plan_id == plan.id and stamp > plan.start
+        if given_up and self._is_fresh(now):
             self._replanner.withdraw("the controller gave the plan up")
 
     def _on_goal(self, message: msg.Goal, stamp: float, now: float) -> None:
@@ -117,21 +127,36 @@ class PlannerNode(ManagedNode[PlannerSettings]):
         return plan.trajectory.state(max(time - plan.start, 0)) if plan and time < plan.end else None
 
     def _cycle(self, now: float) -> None:
+        replanner, reckoning = self._replanner, self._reckoning
         self._controls()
         self._locator.update()
         self._look(now)
-        timeout, replanner = self.settings.state_timeout, self._replanner
-        fresh = self._reckoning.arrival >= now - timeout
-        state = self._reckoning.state(now) if fresh else None
-        self.deliver("goal", lambda *_: self._mission.steer(now, state, self._fault, self.diagnosis[1]), True, None)
-        if state is not None and self._reckoning.arrival >= self._searched and replanner.is_due(now):
-            replanner.step(now, state)
+        fresh = self._is_fresh(now)
+        state = self._start(now) if fresh or self._drives else None
+        self.deliver("goal", lambda *_: self._mission.steer(now, state if fresh else None, self.diagnosis[1]), True, None)
+        silence = f"no state has arrived for over {self._patience:g} s"
+        if self._drives and not fresh:  # it makes a certified stop from the state that it reckons
+            self._fault = silence if state is not None else "no state has arrived yet"
+        replanner.pause(self._fault)
+        if state is not None and reckoning.arrival >= self._searched and replanner.is_due(now):
+            replanner.step(now, state, reckoning.lead)
             self._searched = -inf if self._drives else self.now()
             if plan := replanner.plan:
-                self._reckoning.parameters, self._reckoning.time_zero = plan.parameters, plan.start
-        elif not fresh and self._searched < now - timeout and (self._mission.has_goal or self._drives):
-            replanner.withdraw(f"no state has arrived for over {timeout:g} s")
+                reckoning.parameters, reckoning.time_zero = plan.parameters, plan.start
+        elif not (fresh or self._drives) and self._searched < now - self._patience and replanner.has_goal:
+            replanner.withdraw(silence)
         self._publish(self.now())
+
+    def _is_fresh(self, now: float) -> bool:
+        return self._reckoning.arrival >= now - self._patience
+
+    def _start(self, now: float) -> Array | None:
+        """The state to plan from. A flight controller removes its own error, for which the margin makes room."""
+        state, plan = self._reckoning.ahead(now), self._replanner.plan
+        if self._flown and plan and state is not None:
+            planned, entries = plan.trajectory.state(now - plan.start), self.formulation.position_entries
+            return planned if dist(planned[entries], state[entries]) <= self.settings.margin else state
+        return state
 
     def _look(self, now: float) -> None:
         self._senses.update()
@@ -149,7 +174,7 @@ class PlannerNode(ManagedNode[PlannerSettings]):
         message.header = header
         self._trajectories.publish(message)
         if self._fault:
-            self.report(ERROR, f"holding the robot: {reason}")
+            self.report(ERROR if self._mission.has_goal else WARN, f"holding the robot: {reason}")
         elif not plan:
             self.report(WARN if self._mission.has_goal else OK, f"no plan: {reason}")
         elif self._drives:

@@ -11,7 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from nmoe_msgs import msg
-from nmoe_planner.planning.replanner import require_past
+from nmoe_planner.planning.reckoning import require_past
 from nmoe_planner.ros import conversions, readings
 from nmoe_planner.ros.managed_node import ManagedNode
 from nmoe_planner.ros.problem_node import NEWEST
