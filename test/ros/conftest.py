@@ -1,4 +1,4 @@
-"""Real nodes in real processes, on loopback, and a probe that talks to them."""
+"""Real nodes on loopback, and a probe that talks to them: `graph` starts processes, and `rig` keeps them in this one."""
 
 import itertools
 import os
@@ -7,21 +7,29 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from math import cos, sin
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rclpy
 import yaml
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
+from rclpy.action import ActionClient
+from rclpy.qos import QoSProfile
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from visualization_msgs.msg import MarkerArray
 
 from nmoe_msgs import msg
-from nmoe_planner.ros.conversions import read_time
-from nmoe_planner.ros.graph import SIMULATION_ARGUMENTS, processes
+from nmoe_planner.ros.conversions import read_time, write_time
+from nmoe_planner.ros.graph import processes
+from nmoe_planner.ros.lockstep import Lockstep
+from nmoe_planner.ros.problem_node import LATCHED
 
 CONFIG = Path(__file__).parents[2] / "config"
 PATIENCE = 300  # seconds; a cold compilation on a busy machine fits
@@ -64,17 +72,16 @@ class Graph:
     def _diagnose(self, message):
         self.diagnostics.update({status.name: status for status in message.status})
 
-    def start(self, problem, stepped=True, simulate=True, model="", launch=None, **settings):
+    def start(self, problem, stepped=True, plant="simulator", model="", launch=None, **settings):
         """Start the nodes as the launch files do. Keywords give a node's parameters, as planner={...}."""
         if stepped:  # the deadline is in the machine's time, which a stepped test must not feel
             settings["planner"] = {"deadline": 20, **settings.get("planner", {})}
             self.clock, self.latency = 1000 * 10**9, settings.get("simulator", {}).get("latency", 0)
             self.publishers["clock"] = self.node.create_publisher(Clock, "clock", 1)
-        arguments = {name: default for name, (default, _) in SIMULATION_ARGUMENTS.items()}
-        arguments |= {"problem": problem, "model": model, "rviz": "false", "use_sim_time": str(stepped)}
+        arguments = {"problem": problem, "model": model, "rviz": "false", "use_sim_time": str(stepped)}
         arguments |= {"namespace": self.namespace, **(launch or {})}
         arguments["params_file"] = self._file("own", settings) if settings else ""
-        for process in processes(CONFIG, arguments, simulate):
+        for process in processes(CONFIG, arguments, plant):
             command = [Path(sys.executable).with_name(process.executable), "--ros-args"]
             for rule in (f"__node:={process.name}", f"__ns:={process.namespace}", "/clock:=clock"):
                 command += ["-r", rule]
@@ -199,7 +206,8 @@ class Graph:
 
 
 @pytest.fixture
-def graph(tmp_path, monkeypatch):
+def domain(tmp_path, monkeypatch):
+    """A ROS domain on loopback."""
     domain = 1 + (7 * os.getpid() + next(numbers)) % 100
     monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
     monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SYSTEM_DEFAULT")
@@ -207,6 +215,95 @@ def graph(tmp_path, monkeypatch):
     monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_fastrtps_cpp")
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "ros"))
     monkeypatch.delenv("ROS_DISCOVERY_SERVER", raising=False)
+    return domain
+
+
+@pytest.fixture
+def graph(tmp_path, domain):
     made = Graph(tmp_path, domain)
+    yield made
+    made.close()
+
+
+class Rig(Lockstep):
+    """The nodes in this process, and a probe's topics and actions."""
+
+    def __init__(self, folder, tick):
+        super().__init__(f"/test_{os.getpid()}", tick)
+        self.folder, self.heard, self.diagnostics, self._publishers, self._clients = folder, {}, {}, {}, {}
+        self.listen("diagnostics", DiagnosticArray)
+
+    def launch(self, plant="", settings=None, world=None, **arguments):
+        """`settings` are parameters for every node, and `world` replaces parts of the shipped ir-sim world."""
+        stack = yaml.safe_load((CONFIG / arguments["params_file"]).read_text()) if "params_file" in arguments else {}
+        own = stack.setdefault("/**", {"ros__parameters": {}})["ros__parameters"]
+        own |= {"deadline": 20, **(settings or {})}  # a deadline is in the machine's time, which must not be felt
+        arguments["params_file"] = self._file("own", stack)
+        if world:
+            shipped = yaml.safe_load((CONFIG / "irsim" / f"{arguments.get('problem', 'rover')}.yaml").read_text())
+            shipped["robot"][0] |= world.pop("robot", {})
+            arguments["world"] = self._file("world", shipped | world)
+        self.start(processes(CONFIG, arguments, plant))
+        return self.nodes.get(plant)
+
+    def _file(self, name, content):
+        (self.folder / f"{name}.yaml").write_text(yaml.safe_dump(content))
+        return str(self.folder / f"{name}.yaml")
+
+    def listen(self, topic, kind):
+        heard = self.heard[topic] = []
+        self.probe.create_subscription(kind, topic, heard.append, QoSProfile(depth=100, reliability=2))
+        return heard
+
+    def send(self, topic, message, latched=False):
+        if topic not in self._publishers:
+            self._publishers[topic] = self.probe.create_publisher(type(message), topic, LATCHED if latched else 10)
+        self._publishers[topic].publish(message)
+        self.settle()
+
+    def header(self, frame):
+        return Header(stamp=write_time(self.time), frame_id=frame)
+
+    def transform(self, parent, child, x=0.0, y=0.0, z=0.0, yaw=0.0, topic="/tf_static"):
+        link = TransformStamped(header=self.header(parent), child_frame_id=child)
+        link.transform.translation = Vector3(x=float(x), y=float(y), z=float(z))
+        link.transform.rotation = Quaternion(z=sin(yaw / 2), w=cos(yaw / 2))
+        self.send(topic, TFMessage(transforms=[link]), latched=True)
+
+    def call(self, kind, name, request):
+        future = self.probe.create_client(kind, name).call_async(request)
+        self.settle()
+        return future.result()
+
+    def order(self, kind, name, goal):
+        """Send an action's goal. The handle that is returned collects `feedback`, and has the future `outcome`."""
+        if name not in self._clients:
+            self._clients[name] = ActionClient(self.probe, kind, name)
+        feedback = []
+        future = self._clients[name].send_goal_async(goal, lambda message: feedback.append(message.feedback))
+        self.settle()
+        handle = future.result()
+        handle.feedback, handle.outcome = feedback, handle.get_result_async() if handle.accepted else None
+        self.settle()
+        return handle
+
+    def status(self, name):
+        statuses = (status for message in reversed(self.heard["diagnostics"]) for status in message.status)
+        return next((status for status in statuses if status.name == name), DiagnosticStatus())
+
+    def says(self, name, text):
+        status = self.status(name)
+        return text in " ".join([status.message, *(pair.value for pair in status.values)])
+
+    def wait(self, condition, seconds=30):
+        assert self.until(condition, seconds), [self.status(name).message for name in self.nodes]
+
+    def run(self, seconds):
+        self.until(lambda: False, seconds)
+
+
+@pytest.fixture
+def rig(tmp_path, domain, request):
+    made = Rig(tmp_path, getattr(request.module, "TICK", 0.05))
     yield made
     made.close()

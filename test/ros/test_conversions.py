@@ -11,7 +11,6 @@ from nmoe_msgs import msg
 from nmoe_planner import Trajectory, problems
 from nmoe_planner.planning.replanner import ScheduledPlan
 from nmoe_planner.ros import conversions
-from nmoe_planner.ros.poses import read_pose
 
 VEHICLE, DRONE = problems.vehicle().formulation, problems.drone1().formulation
 

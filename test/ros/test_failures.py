@@ -84,7 +84,7 @@ def test_a_clock_that_jumps_back_ends_the_plan_and_a_new_goal_still_works(graph)
 
 
 def test_mistaken_parameters_end_a_node_with_a_line_that_names_them(graph):
-    graph.start("vehicel", stepped=False, simulate=False, controller={"rate": -1})
+    graph.start("vehicel", stepped=False, plant="", controller={"rate": -1})
     assert {name: child.wait(120) for name, child in graph.children.items()} == {"planner": 1, "controller": 1}
     assert "unknown problem 'vehicel'" in graph.log("planner") and "Traceback" not in graph.log("planner")
     assert "parameter rate: Input should be greater than 0" in graph.log("controller")

@@ -22,7 +22,7 @@ def test_the_parameter_files_hold_the_nodes_defaults(node):
 
 
 def test_a_real_robot_gets_no_simulator_and_rviz_gets_its_configuration():
-    graph = processes(CONFIG, DEFAULTS | {"rviz": "True"}, simulate=False)
+    graph = processes(CONFIG, DEFAULTS | {"rviz": "True"})
     assert [process.name for process in graph] == ["planner", "controller", "rviz"]
     shown = yaml.safe_load(Path(graph[-1].arguments[-1]).read_text())["Visualization Manager"]
     assert shown["Global Options"]["Fixed Frame"] == settings.Settings(problem="any").frame_id
@@ -33,4 +33,4 @@ def test_a_real_robot_gets_no_simulator_and_rviz_gets_its_configuration():
 )
 def test_a_mistaken_launch_argument_is_named(mistake):
     with pytest.raises(ValueError, match=next(iter(mistake))):
-        processes(CONFIG, DEFAULTS | mistake, simulate=True)
+        processes(CONFIG, DEFAULTS | mistake, "simulator")
