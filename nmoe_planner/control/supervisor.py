@@ -90,6 +90,10 @@ class Supervisor:
         self.reckoning.apply(now, control)
         return control
 
+    def is_under_way(self, now: float) -> bool:
+        """Whether it is following a plan, or running one out, that has not yet ended."""
+        return (self.following or self._finishing) and self.plan is not None and now < self.plan.end
+
     def reference(self, time: float) -> Array:
         """The state aimed for at a time. While it brakes with no plan, that is the state it expects."""
         if self.following or self._finishing or self._holding:
