@@ -27,4 +27,4 @@ def load_planner(problem: Problem, settings: PlannerSettings, parameters: dict[s
         yaw_tolerance=settings.yaw_tolerance / LENIENCY,
         period=0.5 / settings.rate,  # the node keeps the pace, and a cycle that is a little early must count
     )
-    return Driver(problem, Model.load(find_model(name)) if name else None, options)
+    return Driver(problem, Model.load(find_model(name)) if name and settings.network else None, options)

@@ -14,6 +14,7 @@ from nmoe_planner.ros.conversions import write_cloud, write_pose, write_xyz
 from nmoe_planner.ros.problem_node import NEWEST, RELIABLE, run
 from nmoe_planner.ros.readings import interface, read_xyz
 from nmoe_planner.ros.settings import RotorpySettings
+from nmoe_planner.simulation.courses import spheres
 
 ODOMETRY_RATE, CLOUD_RATE = 50.0, 10.0  # Hz
 BASE = "base_link"
@@ -24,7 +25,8 @@ class RotorpyNode(BridgeNode[RotorpySettings]):
     def __init__(self, **options: Any) -> None:
         super().__init__("rotorpy", RotorpySettings, **options)
         settings = self.settings
-        start, self.goal, self.spheres = FIELD(settings.seed, settings.spheres)
+        course = spheres(np.random.default_rng(settings.seed), settings.spheres)
+        start, self.goal, self.spheres = course.start, course.goal, course.obstacles
         self.drone = simulator("nmoe_planner.simulation.multirotor", "rotorpy").Quadrotor(settings.mass, start)
         self._stamp = 0.0
         self.clearance = inf  # the least so far, in metres

@@ -73,6 +73,7 @@ class PlannerSettings(SensorSettings):
     horizon_period: float = Field(default=Horizon.period, gt=0, description="Seconds between plans to local goals")
     horizon_margin: float = Field(default=Horizon.margin, ge=0, description="Metres added to each radius on a horizon")
     margin: float = Field(default=0.04, ge=0, description="Metres kept between the robot and obstacles")
+    network: bool = Field(default=True, description="Whether a driven robot's model offers candidates")
     tolerance: float = Field(default=0.1, gt=0, description="Metres from a goal within which the robot has arrived")
     yaw_tolerance: float = Field(default=0.25, gt=0, description="And radians from its heading")
     progress_distance: float = Field(default=0.5, gt=0, description="An action is aborted unless the robot moves so far")

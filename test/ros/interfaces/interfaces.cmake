@@ -6,9 +6,6 @@ foreach(dependency ${USES})
   find_package(${dependency} REQUIRED)
 endforeach()
 
-# Python on Fast DDS needs none of these, and they would take half of the time.
-list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "introspection|^rosidl_typesupport_cpp")
-
 file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} */*.msg */*.srv */*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${USES})
 ament_package()

@@ -1,0 +1,55 @@
+"""The shipped launch files, in simulators that we did not write."""
+
+import numpy as np
+import pytest
+from ackermann_msgs.msg import AckermannDriveStamped
+from geometry_msgs.msg import Twist, TwistStamped
+from mavros_msgs.msg import PositionTarget
+from nav_msgs.msg import Path
+from visualization_msgs.msg import MarkerArray
+
+from nmoe_planner.ros.conversions import read_time
+from nmoe_planner.ros.readings import read_xyz
+
+
+def test_the_rover_crosses_the_room_by_its_lidar_then_sends_one_stop_and_nothing_more(rig):
+    commands = rig.listen("diff_drive_controller/cmd_vel", TwistStamped)
+    sim = rig.launch("irsim")
+    rig.wait(lambda: rig.says("planner", "it has arrived"), 15)
+    rig.run(1)
+    assert sim.arrived and not sim.touched and sim.robot.state[:, 0] == pytest.approx([10.5, 4, 0], abs=0.25)
+    speeds = np.array([[each.twist.linear.x, each.twist.angular.z] for each in commands])
+    assert speeds[:, 0].min() >= 0 and speeds[:, 0].max() > 1.8 and np.abs(speeds).max() <= 2
+    assert commands[-1].twist == Twist() != commands[-2].twist and commands[-1].header.frame_id == "base_link"
+    assert read_time(commands[-1].header.stamp) < rig.time - 0.5
+
+
+def test_the_car_crosses_the_hall_within_its_steering_and_its_multiplexers_timeout(rig):
+    commands, paths = rig.listen("drive", AckermannDriveStamped), rig.listen("path", Path)
+    sim = rig.launch("irsim", problem="car")
+    rig.wait(lambda: sim.robot.velocity[0, 0] > 1)
+    drawings = rig.listen("markers", MarkerArray)
+    rig.wait(lambda: drawings)
+    walls = np.array([read_xyz(point) for each in drawings[0].markers if each.ns == "returns" for point in each.points])
+    assert np.abs(walls[walls[:, 0] < 4, :2] - [4, 4]).max(axis=1) == pytest.approx(4, abs=0.06)
+    assert read_xyz(paths[-1].poses[0].pose.position)[:2] == pytest.approx(sim.robot.state[:2, 0], abs=0.3)
+    rig.probe.destroy_subscription(list(rig.probe.subscriptions)[-1])
+    rig.wait(lambda: rig.says("planner", "it has arrived"), 15)
+    assert sim.arrived and not sim.touched
+    first, *_, last = np.flatnonzero([each.drive.speed for each in commands])
+    moving = commands[first:last]
+    assert 0.1 < max(abs(each.drive.steering_angle) for each in moving) <= 0.26 + 1e-6
+    assert np.diff([read_time(each.header.stamp) for each in moving]).max() < 0.2
+
+
+@pytest.mark.parametrize("rig", [0.02], indirect=True)
+def test_the_drone_streams_before_a_goal_crosses_the_spheres_and_keeps_hovering(rig):
+    setpoints = rig.listen("mavros/setpoint_raw/local", PositionTarget)
+    sim = rig.launch("rotorpy", {"spheres": 20}, seed="1000")
+    rig.wait(lambda: rig.says("planner", "it has arrived"), 25)
+    rig.run(0.5)
+    assert sim.arrived and not sim.touched and sim.clearance < 0.7
+    assert read_xyz(setpoints[0].position) == pytest.approx([-8, 0, 2], abs=0.01)
+    assert np.diff([*(read_time(each.header.stamp) for each in setpoints), rig.time]).max() < 0.05
+    assert read_xyz(setpoints[-1].velocity) == (0, 0, 0) and setpoints[-1].position == setpoints[-10].position
+    assert {(each.coordinate_frame, each.type_mask) for each in setpoints} == {(1, 0)}
