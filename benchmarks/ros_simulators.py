@@ -38,7 +38,10 @@ def lane(folder, posts, start, goal):
     """The shipped rover and lidar among these posts. It has arrived within a metre of the goal."""
     world = yaml.safe_load((ROOT / "config/irsim/rover.yaml").read_text())
     world["robot"][0] |= {"state": [*start, np.pi / 2], "goal": [*goal, np.pi / 2], "goal_threshold": 1.0}
-    states, shape = [[x, y, 0] for x, y in posts.tolist()], {"name": "circle", "radius": POST}
+    # ir-sim's circle has 64 sides, which makes its lidar five times slower than twelve sides drawn round the post do.
+    corners = POST / np.cos(np.pi / 12) * np.exp(2j * np.pi * np.arange(12) / 12)
+    shape = {"name": "polygon", "vertices": np.column_stack([corners.real, corners.imag]).tolist()}
+    states = [[x, y, 0] for x, y in posts.tolist()]
     world["obstacle"] = [{"number": len(posts), "distribution": {"name": "manual"}, "shape": shape, "state": states}]
     return {"world": write(folder, "world.yaml", world)}
 
