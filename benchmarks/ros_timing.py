@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from array import array
-from bisect import bisect_left
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +36,8 @@ class Robot(Node):
         super().__init__("robot")
         self.posts = thicket(np.random.default_rng(0)).obstacles.centers @ [1, 1j]
         self.place, self.yaw, self.speed, self.turn, self.time, self.goal = 0j, np.pi / 2, 0.0, 0.0, time.time(), 0j
-        self.scans, self.plans, self.stamps, self.commands, self.clearance, self.driven = [], {}, {}, {}, np.inf, 0.0
+        self.scans, self.cycles, self.plans, self.stamps, self.commands = [], [], set(), {}, {}
+        self.clearance, self.driven = np.inf, 0.0
         kinds = {"diff_drive_controller/odom": Odometry, "/tf": TFMessage, "scan": LaserScan, "goal_pose": PoseStamped}
         self.odometry, self.tf, self.scan, self.goals = (self.create_publisher(kinds[name], name, 10) for name in kinds)
         self.create_subscription(TwistStamped, "diff_drive_controller/cmd_vel", self.on_command, 100)
@@ -57,8 +57,9 @@ class Robot(Node):
         self.commands[read_time(message.header.stamp)] = info["received_timestamp"] / 1e9
 
     def on_plan(self, message):
-        if message.id:  # a plan takes in every scan that came before it began
-            self.plans.setdefault(message.id, min(read_time(message.start), read_time(message.header.stamp)))
+        new, sent = message.id and message.id not in self.plans, read_time(message.header.stamp)
+        self.plans.add(message.id)
+        self.cycles.append((min(read_time(message.start), sent), message.id) if new else (sent, 0))
         if abs(self.place - self.goal) < 1 and self.goals.get_subscription_count():
             self.goal = 10j - self.goal
             self.goals.publish(PoseStamped(pose=write_pose(np.array([0, self.goal.imag]), 0)))
@@ -91,11 +92,15 @@ class Robot(Node):
         self.scan.publish(scan)
 
     def delays(self, since):
-        """From each scan to the arrival of the first command from a plan that was begun after it."""
-        followed = [(self.plans[plan], self.commands.get(stamp)) for plan, stamp in self.stamps.items() if plan in self.plans]
-        began, arrived = np.array([pair for pair in followed if pair[1]]).T
-        scans = [sent for sent in self.scans if since < sent < began[-1]]
-        return np.array([arrived[bisect_left(began, sent)] - sent for sent in scans])
+        """From each scan to the arrival of the first command from the next cycle's plan, or from a later one.
+
+        A scan after which the planner keeps the plan that it has changes no command, and is left out.
+        """
+        arrivals = {plan: self.commands[stamp] for plan, stamp in self.stamps.items() if stamp in self.commands}
+        for sent in (each for each in self.scans if since < each < self.cycles[-10][0]):
+            plan = next(plan for began, plan in self.cycles if began >= sent)
+            if plan and plan <= max(arrivals):
+                yield arrivals[min(each for each in arrivals if each >= plan)] - sent
 
 
 def cpu_seconds(process):
@@ -121,7 +126,7 @@ def main(seconds, *ros_arguments):
         for node in nodes:
             node.terminate()
             node.wait()
-    delays = 1000 * robot.delays(began)
+    delays = 1000 * np.array(list(robot.delays(began)))
     median, high = np.percentile(delays, [50, 99])
     print(f"scan to command, {len(delays)} scans: median {median:.1f} ms, 99th percentile {high:.1f} ms, worst {delays.max():.1f} ms")
     print(f"share of one core: planner {shares[0]:.1%}, controller {shares[1]:.1%}, together {shares.sum():.1%}")

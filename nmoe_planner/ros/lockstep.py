@@ -60,12 +60,19 @@ class Lockstep:
 
     def settle(self) -> None:
         """Run callbacks until none is ready. Within a process, a message has arrived by the time it is published."""
-        with suppress(TimeoutException):
+        while self._run_ready():
+            pass
+
+    def _run_ready(self) -> bool:
+        worked = False
+        with suppress(TimeoutException):  # which ends each round, whether or not it has found work
             while True:
                 task, *_ = self.executor.wait_for_ready_callbacks(timeout_sec=0)
                 task()
                 if error := task.exception():
                     raise error
+                worked = worked or task.done()  # an action's task is offered again for as long as it waits
+        return worked
 
     def shift(self, seconds: float) -> None:
         """Move the clock at once, forward or back."""

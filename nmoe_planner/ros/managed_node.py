@@ -12,7 +12,7 @@ from rclpy.lifecycle import LifecycleNodeMixin, TransitionCallbackReturn
 from nmoe_planner.ros.problem_node import ERROR, OK, ProblemNode
 from nmoe_planner.ros.settings import RobotSettings
 
-SOONEST = 0.7  # of a period: how soon after one cycle that news has started the next may
+BRISK = 0.95  # of a period: the least mean time between cycles that news starts
 
 R = TypeVar("R", bound=RobotSettings)
 
@@ -87,11 +87,13 @@ class Pace:
 
     def __init__(self, node: ProblemNode, rate: float, cycle: Callable[[float], None]) -> None:
         self._clock, self._period, self._cycle = node.now, 1 / rate, cycle
-        self._hurried, self._skips = -inf, False
+        self._hurried, self._due, self._skips = -inf, -inf, False
         node.repeat(rate, self._tick)
 
     def hurry(self, now: float) -> None:
-        if not 0 <= now - self._hurried < SOONEST * self._period:
+        """News that comes faster than the rate waits its turn, but news that merely jitters does not."""
+        if now >= self._due or now < self._hurried:
+            self._due = max(min(self._due, now) + BRISK * self._period, now)
             self._hurried, self._skips = now, True
             self._cycle(now)
 

@@ -84,7 +84,7 @@ class PlannerNode(ManagedNode[PlannerSettings]):
             self._searched = self._drawn = -inf
             self._reckoning.reset()
             self._locator.frames.rewind()
-            self._senses.surroundings.rewind(before, now)
+            self._senses.rewind(before, now)
             self._mission.abandon("the clock jumped back", now)
             self._replanner.rewind(before, now)
 
@@ -159,7 +159,7 @@ class PlannerNode(ManagedNode[PlannerSettings]):
         return state
 
     def _look(self, now: float) -> None:
-        self._senses.update()
+        self._senses.update(now)
         surroundings = self._senses.surroundings
         try:
             self._replanner.set_obstacles(surroundings.obstacles(now), now, surroundings.viewpoint())

@@ -1,5 +1,6 @@
 """The planner's sensor topics."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from math import inf
@@ -22,13 +23,15 @@ from nmoe_planner.world.sweeps import Cloud
 from nmoe_planner.world.transforms import Frames, inverse
 
 BEYOND_SIGHT = 0.5  # metres kept past the robot's edge at the end of the longest plan
+FORESIGHT = 0.06  # seconds by which odometry is extrapolated to place a reading; a later one waits for it
+MOST_WAITING = 50
 NEWEST_LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 Reader = Callable[[str, Any, float, float], None]  # takes the topic, a message, its stamp and the time
 
 
 class Senses:
-    """Holds each topic's newest message until `update`, and calls `hurry` with the time when one arrives."""
+    """Holds messages until `update`, and calls `hurry` with the time when one arrives."""
 
     def __init__(self, node: ManagedNode[Any], frames: Frames, hurry: Callable[[float], None]) -> None:
         self._node, self._frames, self._hurry = node, frames, hurry
@@ -44,19 +47,36 @@ class Senses:
         ]
         timeouts = {topic: timeout for _, topic, _, timeout in sources if topic}
         self.surroundings = Surroundings(frames, sensing_of(settings, dimension), timeouts)
-        self._waiting: dict[str, tuple[Reader, Any]] = {}
+        self._waiting: dict[tuple[str, Reader], deque[tuple[float, Any]]] = {}
         for kind, topic, read, _ in sources:
             if topic:
                 qos = NEWEST_LATCHED if kind is OccupancyGrid else NEWEST
-                node.listen(kind, topic, partial(self._hold, topic, read), qos, any_frame=True)
+                queue = self._waiting[topic, read] = deque(maxlen=MOST_WAITING)
+                node.listen(kind, topic, partial(self._hold, queue), qos, any_frame=True)
 
-    def update(self) -> None:
-        while self._waiting:
-            topic, (read, message) = self._waiting.popitem()
-            self._node.deliver(topic, partial(self._take, topic, read), True, message)
+    def update(self, now: float) -> None:
+        """Read each topic's newest message that need not wait for the odometry."""
+        for (topic, read), queue in self._waiting.items():
+            message = None
+            while queue and not self._is_early(queue[0][1], now - queue[0][0]):
+                message = queue.popleft()[1]
+            if message is not None:
+                self._node.deliver(topic, partial(self._take, topic, read), True, message)
 
-    def _hold(self, topic: str, read: Reader, message: Any, stamp: float, now: float) -> None:
-        message.header.stamp, self._waiting[topic] = conversions.write_time(stamp), (read, message)
+    def rewind(self, before: float, now: float) -> None:
+        self.surroundings.rewind(before, now)
+        for queue in self._waiting.values():
+            if queue and not isinstance(queue[0][1], OccupancyGrid):
+                queue.clear()
+
+    def _is_early(self, message: Any, waited: float) -> bool:
+        needs_odometry = isinstance(message, LaserScan | PointCloud2) or self._frames.rides(message.header.frame_id)
+        ahead = conversions.read_time(message.header.stamp) - self._frames.newest
+        return needs_odometry and ahead > FORESIGHT and waited < self._settings.sensor_timeout
+
+    def _hold(self, queue: deque[tuple[float, Any]], message: Any, stamp: float, now: float) -> None:
+        message.header.stamp = conversions.write_time(stamp)
+        queue.append((now, message))
         self._hurry(now)
 
     def _take(self, topic: str, read: Reader, message: Any, stamp: float, now: float) -> None:

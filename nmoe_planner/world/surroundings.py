@@ -87,7 +87,8 @@ class Surroundings:
         for source, (grid, frame) in self._grids.items():
             health = self._health[source]
             try:
-                parts.append(grid.obstacles(self.frames.place(frame, now), self.frames.body(now).pose, self.sensing))
+                body = self.frames.body(self.frames.newest).pose
+                parts.append(grid.obstacles(self.frames.place(frame, now), body, self.sensing))
             except ValueError as error:
                 health.refused, health.complaint = -inf, str(error)
             else:

@@ -142,6 +142,11 @@ class Frames:
         self._odometry.clear()
         self._links = {child: link for child, link in self._links.items() if link.samples[-1][0] == inf}
 
+    @property
+    def newest(self) -> float:
+        """The stamp of the last odometry."""
+        return self._odometry[-1][0] if self._odometry else -inf
+
     def body(self, time: float) -> Motion:
         """The base's motion in the fixed frame."""
         if not self._odometry:

@@ -15,7 +15,7 @@ import pytest
 import rclpy
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
+from geometry_msgs.msg import PoseStamped, Quaternion, TransformStamped, Twist, Vector3
 from rclpy.action import ActionClient
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
@@ -26,7 +26,7 @@ from rosgraph_msgs.msg import Clock
 from visualization_msgs.msg import MarkerArray
 
 from nmoe_msgs import msg
-from nmoe_planner.ros.conversions import read_time, write_time
+from nmoe_planner.ros.conversions import read_time, write_pose, write_time
 from nmoe_planner.ros.graph import processes
 from nmoe_planner.ros.lockstep import Lockstep
 from nmoe_planner.ros.problem_node import LATCHED
@@ -245,6 +245,20 @@ class Rig(Lockstep):
             arguments["world"] = self._file("world", shipped | world)
         self.start(processes(CONFIG, arguments, plant))
         return self.nodes.get(plant)
+
+    def yard(self, obstacles=(), start=(1, 4, 0), view=4.712, stack=None, **settings):
+        """The rover in ir-sim, with a coarse lidar and no goal, among discs (x, y, radius)."""
+        lidar = {"name": "lidar2d", "number": 181, "angle_range": view, "range_min": 0.06, "range_max": 10}
+        discs = [{"shape": {"name": "circle", "radius": size}, "state": [x, y, 0]} for x, y, size in obstacles]
+        world = {"robot": {"state": list(start), "sensors": [lidar]}, "obstacle": discs or None}
+        settings |= {"send_goal": False, "command_topic": "cmd_vel", "command": "twist"}
+        self.commands = self.listen("cmd_vel", Twist)
+        sim = self.launch("irsim", settings, world, **({"params_file": stack} if stack else {}))
+        self.run(0.15)
+        return sim
+
+    def pose(self, x, y, yaw=0.0, frame="odom"):
+        return PoseStamped(header=self.header(frame), pose=write_pose(np.array([x, y], float), yaw))
 
     def _file(self, name, content):
         (self.folder / f"{name}.yaml").write_text(yaml.safe_dump(content))

@@ -2,7 +2,7 @@ from math import cos, nan, pi, sin
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import Point, Pose, Quaternion
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
@@ -10,9 +10,24 @@ from rclpy.serialization import deserialize_message, serialize_message
 from nmoe_msgs import msg
 from nmoe_planner import Trajectory, problems
 from nmoe_planner.planning.replanner import ScheduledPlan
-from nmoe_planner.ros import conversions
+from nmoe_planner.ros import conversions, readings
+from nmoe_planner.ros.actions import GoToDialect
+from nmoe_planner.world.errands import Errand
+from nmoe_planner.world.transforms import Frames
+from nmoe_planner.control.chassis import Chassis
+from nmoe_msgs.action import GoTo
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import PointCloud2, PointField
+from array import array
 
 VEHICLE, DRONE = problems.vehicle().formulation, problems.drone1().formulation
+
+
+def goal_of(pose, formulation, state):
+    chassis, (_, path, facing) = Chassis(formulation, {}), GoToDialect().read(GoTo.Goal(pose=PoseStamped(pose=pose)))
+    errand = Errand(Frames("odom"), "", 0, path, facing, 0)
+    errand.start_from(chassis.kinematics(state).position)
+    return chassis.goal(errand.path[-1], errand.yaw, state)
 
 
 @settings(max_examples=20, derandomize=True, deadline=None)
@@ -65,16 +80,47 @@ def test_obstacles_lie_one_after_another():
 @given(st.floats(-5e6, 5e6), st.floats(-3.1, 3.1))
 def test_a_pose_becomes_a_goal_at_rest_in_the_problems_own_angle(x, yaw):
     pose = Pose(position=Point(x=x, y=2.0), orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2)))
-    goal = read_pose(pose, VEHICLE, np.array([0.0, 0, 0, 3]), {})
+    goal = goal_of(pose, VEHICLE, np.array([0.0, 0, 0, 3]))
     assert goal == pytest.approx({"x": x, "y": 2, "theta": pi / 2 - yaw, "v": 0}, abs=1e-6)
 
 
 @pytest.mark.parametrize(("asked", "height"), [(0.0, 2.5), (1.0, 1.0)])
 def test_a_goal_at_height_zero_keeps_the_drones_height(asked, height):
-    goal = read_pose(Pose(position=Point(x=4.0, z=asked)), DRONE, np.array([0, 0, 2.5, *[0.1] * 9]), {})
+    goal = goal_of(Pose(position=Point(x=4.0, z=asked)), DRONE, np.array([0, 0, 2.5, *[0.1] * 9]))
     assert goal == pytest.approx(dict.fromkeys(DRONE.state_names, 0) | {"x": 4, "z": height}, abs=1e-6)
 
 
 def test_a_problem_without_a_pose_refuses_one():
     with pytest.raises(ValueError, match="declares no pose"):
-        read_pose(Pose(), problems.pendulum().formulation, np.zeros(2), {})
+        goal_of(Pose(), problems.pendulum().formulation, np.zeros(2))
+
+
+@pytest.mark.parametrize("kind", ["<f4", ">f4", "<f8"])
+def test_a_cloud_is_read_whatever_its_byte_order_its_other_fields_and_its_padding(kind):
+    layout = np.dtype({"names": ["z", "ring", "x", "y"], "formats": [kind, "u2", kind, kind], "itemsize": 31})
+    points, rows = np.arange(18.0).reshape(2, 3, 3), np.zeros((2, 4), layout)
+    for axis, name in enumerate("xyz"):
+        rows[name][:, :3] = points[..., axis]
+    datatype = PointField.FLOAT32 if kind[2] == "4" else PointField.FLOAT64
+    fields = [PointField(name=name, offset=layout.fields[name][1], datatype=datatype) for name in "zxy"]
+    cloud = PointCloud2(height=2, width=3, fields=fields, is_bigendian=kind[0] == ">", point_step=31, row_step=124)
+    cloud.data = array("B", rows.tobytes())
+    assert readings.read_cloud(cloud).tolist() == points.reshape(-1, 3).tolist()
+
+
+@pytest.mark.parametrize("in_world", [False, True])
+def test_odometry_gives_the_states_that_it_shows_and_leaves_the_others(in_world):
+    odometry, yaw = Odometry(), 2.5
+    odometry.pose.pose, twist = conversions.write_pose(np.array([5e6, -2, 3]), yaw), odometry.twist.twist
+    twist.linear.x, twist.linear.y = (-1.5 * cos(yaw), -1.5 * sin(yaw)) if in_world else (-1.5, 0.0)
+    twist.linear.z, twist.angular.z = 0.2, 0.7
+    motion = readings.read_odometry(odometry, in_world)
+    expected = {
+        problems.rover: [5e6, -2, yaw, -1.5, 0.7],
+        problems.car: [5e6, -2, yaw, -1.5, 0.1],
+        problems.drone: [5e6, -2, 3, -1.5 * cos(yaw), -1.5 * sin(yaw), 0.2, 0.1, 0.1, 0.1],
+    }
+    for problem, state in expected.items():
+        formulation = problem().formulation
+        chassis = Chassis(formulation, {each.name: each.default for each in formulation.parameters})
+        assert chassis.state(motion, np.full(len(state), 0.1)) == pytest.approx(state, abs=1e-6)

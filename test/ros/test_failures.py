@@ -18,8 +18,6 @@ BAD_MESSAGES = [
     ("planner", "goal", msg.Goal(parameter_names=["mass"], parameter_values=[1.0]), "'mass' is unknown"),
     ("planner", "goal", msg.Goal(header=Header(frame_id="map")), "its frame is 'map'"),
     ("planner", "goal_pose", PoseStamped(pose=Pose(position=Point(x=nan))), "position holds NaN"),
-    ("planner", "obstacles", msg.Obstacles(centers=[1.0, 1.0], radii=[-1.0]), "a radius cannot be negative"),
-    ("planner", "obstacles", msg.Obstacles(centers=[1.0, 1.0, 1.0], radii=[1.0]), "obstacles have 3 coordinates"),
     ("planner", "state", msg.State(values=[1.0]), "state has 1 values, but needs 4"),
     ("controller", "state", msg.State(values=[0.0, nan, 0.0, 0.0]), "state holds NaN"),
     ("controller", "state", msg.State(header=Header(stamp=Time(sec=9999)), values=[0.0] * 4), "in the future"),
