@@ -10,3 +10,14 @@
     mpc_step: 0.1       # seconds of each
     # state_weights: [10.0, 1.0]  # LQR weights in declared order; by default from the problem's scales
     # control_weights: [1.0]
+    autostart: true     # configure and activate without a lifecycle manager
+
+    # For rover, car and drone; docs/robots.md explains these.
+    odom_topic: ""
+    odom_twist_in_world: false
+    base_frame: ""
+    tf_topic: /tf
+    command: none
+    command_topic: ""
+    steering: steer
+    yaw_rate: 1.0

@@ -49,7 +49,7 @@ class IrsimNode(BridgeNode[IrsimSettings]):
         mount.transform.translation = write_xyz(Vector3, np.array([x, y], float))
         mount.transform.rotation.z, mount.transform.rotation.w = sin(yaw / 2), cos(yaw / 2)
         kind = interface("tf2_msgs/msg/TFMessage")
-        self.create_publisher(kind, "/tf_static", LATCHED).publish(kind(transforms=[mount]))
+        self.create_publisher(kind, f"{self.settings.tf_topic}_static", LATCHED).publish(kind(transforms=[mount]))
 
     def _on_command(self, message: Any, stamp: float, now: float) -> None:
         if drive := getattr(message, "drive", None):

@@ -127,6 +127,7 @@ class IrsimSettings(Settings):
     send_goal: bool = Field(default=True, description="Whether to send that robot's goal, once")
     control_timeout: float = Field(default=0.5, gt=0, description="Seconds without a command before the base stops")
     odom_topic: str = Field(default="odom", min_length=1, description="Where the odometry goes")
+    tf_topic: str = Field(default="/tf", min_length=1, description="The lidar's mount goes to this name with _static")
     command: Literal["twist", "twist_stamped", "ackermann"] = Field(default="twist", description="What the base takes")
     command_topic: str = Field(default="cmd_vel", min_length=1, description="Where it comes")
 

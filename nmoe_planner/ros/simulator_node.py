@@ -2,6 +2,7 @@
 
 from collections import deque
 from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -22,8 +23,8 @@ NARRATION_RATE = 1.0  # Hz at which the state is logged while it changes
 class SimulatorNode(ProblemNode[SimulatorSettings]):
     """The robot is pinned at its start until the first control arrives, so a drone does not fall meanwhile."""
 
-    def __init__(self) -> None:
-        super().__init__("simulator", SimulatorSettings)
+    def __init__(self, **options: Any) -> None:
+        super().__init__("simulator", SimulatorSettings, **options)
         settings, formulation = self.settings, self.formulation
         (drawn,) = draw_requests(self.problem, 1, np.random.default_rng(settings.seed))
         if settings.discs:
