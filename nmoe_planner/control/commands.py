@@ -1,6 +1,6 @@
 """From a tracker's controls to what a base or a flight controller takes."""
 
-from math import atan2, pi, remainder
+from math import atan2, dist, pi, remainder
 
 import numpy as np
 
@@ -82,9 +82,9 @@ class Hover:
     def leave(self, now: float, setpoint: Kinematics) -> None:
         self.last, self._time = setpoint, now
 
-    def keep(self, now: float, measured: Array) -> Kinematics:
+    def keep(self, now: float, measured: Array, is_recent: bool) -> Kinematics:
         last, seconds, still = self.last, max(now - self._time, 0), np.zeros(3)
-        if last is None or (not last.speed and np.linalg.norm(last.position - measured) > FLOWN_BY_HAND):
+        if last is None or (is_recent and dist(last.position, measured) > FLOWN_BY_HAND + LONGEST_LAG * last.speed):
             last = Kinematics(measured, still, still, None, 0.0)
         elif last.speed:
             top_speed, stopping_time = self._chassis.formulation.pace(self._chassis.values).full().ravel()  # type: ignore[misc]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from nmoe_planner.ros.managed_node import ManagedNode
 from nmoe_planner.ros.problem_node import LATCHED, NEWEST, STREAM
 from nmoe_planner.world.transforms import Frames, Motion
 
+POST_DATING = 10.0  # seconds by which a localiser may stamp its transform ahead, as AMCL does
 RECENT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -68,14 +70,15 @@ class Locator:
     def _subscribe_to_tf(self) -> None:
         kind, topic, collect = readings.interface("tf2_msgs/msg/TFMessage"), self._node.settings.tf_topic, self._node.collect
         self._transforms = [
-            collect(kind, f"{topic}_static", lambda message, *_: self._link(message, static=True), LATCHED),
-            collect(kind, topic, lambda message, *_: self._link(message, static=False), STREAM),
+            collect(kind, f"{topic}_static", partial(self._on_transforms, True), LATCHED),
+            collect(kind, topic, partial(self._on_transforms, False), STREAM),
         ]
 
-    def _link(self, message: Any, static: bool) -> None:
+    def _on_transforms(self, static: bool, message: Any, stamp: float, now: float) -> None:
         for each in message.transforms:
             sample = readings.read_sample(each.transform.translation, each.transform.rotation)
             time = None if static else conversions.read_time(each.header.stamp)
+            require_past("a transform", (time or 0) - POST_DATING, now)
             self.frames.link(each.header.frame_id, each.child_frame_id, time, sample)
 
     def _on_odometry(self, message: Odometry, stamp: float, now: float) -> None:

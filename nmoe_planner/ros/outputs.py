@@ -17,7 +17,7 @@ from nmoe_planner.ros.managed_node import ManagedNode
 from nmoe_planner.ros.problem_node import RELIABLE
 from nmoe_planner.ros.readings import interface
 from nmoe_planner.ros.settings import ControllerSettings
-from nmoe_planner.world.transforms import heading
+from nmoe_planner.world.transforms import STALE, heading
 
 LONGEST_STOP = 5.0  # seconds of braking after which a base is simply told to stand
 # Each command's message, its usual topic, and how many coordinates the robot's position must have.
@@ -105,7 +105,8 @@ class Wings(Output):
             self._hover.leave(now, motion)
         else:
             assert locator.motion
-            self._setpoint, motion = None, self._hover.keep(now, locator.motion.pose[:3, 3])
+            is_recent = now - locator.frames.newest < STALE
+            self._setpoint, motion = None, self._hover.keep(now, locator.motion.pose[:3, 3], is_recent)
         self._publish(now, motion, locator)
         return driving
 

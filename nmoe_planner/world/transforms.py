@@ -168,7 +168,7 @@ class Frames:
         """The frame's placement in the base's."""
         if self.rides(frame):
             return self._between(self.base, frame.lstrip("/"), time, STALE)
-        return inverse(self.body(time).pose) @ self.place(frame, time)
+        return inverse(self.body(time).pose) @ self._between(self.fixed, frame.lstrip("/") or self.fixed, time, STALE)
 
     def place(self, frame: str, time: float) -> Array:
         """The frame's placement in the fixed one. An empty name means the fixed one itself."""
