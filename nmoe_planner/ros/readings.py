@@ -69,7 +69,7 @@ def read_cloud(message: PointCloud2) -> Array:
         if fields[name].offset + kind.itemsize > step:
             raise ValueError(f"the field {name} lies beyond point_step, {step}")
         axes.append(np.ndarray((rows, columns), kind, message.data, fields[name].offset, (stride, step)))
-    return np.stack(axes, axis=-1).reshape(-1, 3)
+    return np.stack(axes).reshape(3, -1).T
 
 
 def read_grid(message: OccupancyGrid, occupied: int, unknown_is_free: bool) -> Grid:

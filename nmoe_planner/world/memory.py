@@ -1,6 +1,7 @@
 """What one sensor has seen: its returns, a small box of them in each cell of space, kept until it sees through them."""
 
 from dataclasses import dataclass
+from functools import reduce
 from math import inf
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.ocp import Obstacles
 from nmoe_planner.world.sweeps import Sweep
-from nmoe_planner.world.transforms import Motion, carry, cross_matrix, inverse
+from nmoe_planner.world.transforms import Motion, carry, cross_matrix, inverse, select, squares
 
 LEVEL = 0.02  # metres above and below the sensor within which a return is never taken for the floor or the ceiling
 SIDE = 2**20  # cells along an axis, before their numbers repeat
+MANY = 5000  # boxes
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Sensing:
     def is_own(self, points: Array) -> Array:
         """Which of these points, in the base's frame, lie on the robot."""
         points = points[:, : self.dimension]
-        own = np.einsum("ij,ij->i", points, points) <= self.extent**2
+        own = squares(points) <= self.extent**2
         if self.footprint is not None and own.any():
             x, y = points[own].T[:2, :, None]
             (x1, y1), (x2, y2) = self.footprint.T, np.roll(self.footprint, 1, axis=0).T
@@ -45,15 +47,20 @@ class Sensing:
         return own
 
 
-def gather(low: Array, high: Array, resolution: float) -> tuple[Array, Array]:
-    """Boxes (k, n), merged into one for each cell in which their lower corners lie."""
-    if not len(low):
-        return low, high
-    cells = np.floor(low[:, :3] / resolution).astype(np.int64) % SIDE
-    keys = cells @ SIDE ** np.arange(cells.shape[1])
-    order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    return np.minimum.reduceat(low.take(order, 0), starts), np.maximum.reduceat(high.take(order, 0), starts)
+def gather(boxes: Array, resolution: float, axes: int) -> Array:
+    """Boxes, one a column, merged into one for each cell in which their lower corners lie.
+
+    A box is its lower corner, and then upper bounds negated, so that merging takes the least of every row.
+    """
+    cells = np.floor(boxes[:axes] * (1 / resolution)).astype(np.int64)
+    keys = reduce(lambda key, cell: key * SIDE + cell, cells)
+    for sort in (False, True)[len(keys) < MANY :]:  # neighbouring returns share a cell, and need no sorting
+        if sort:
+            order = np.argsort(keys, kind="stable")
+            keys, boxes = keys[order], boxes.take(order, axis=1)
+        starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)])
+        keys, boxes = keys[starts], np.minimum.reduceat(boxes, starts, axis=1)
+    return boxes
 
 
 class Memory:
@@ -61,36 +68,36 @@ class Memory:
 
     def __init__(self, sensing: Sensing) -> None:
         self._sensing = sensing
-        self._low = self._high = np.empty((0, 4))  # the fourth coordinate is time, of which merging keeps the latest
+        self._boxes = np.empty((7, 0))  # the last row bounds the time at which each was seen
         self.obstacles = Obstacles([], [])
         self.viewpoint: Array | None = None
 
     def take(self, sweep: Sweep, time: float, body: Motion, mount: Array) -> str:
         """Add a sweep from a sensor at `mount` on the moving `body`. Return why it is blind, or ""."""
-        sensing, size = self._sensing, self._sensing.dimension
+        sensing, size, old = self._sensing, self._sensing.dimension, self._boxes
         points = carry(mount.astype(sweep.points.dtype), sweep.points)
         own = sensing.is_own(points)
-        wanted = ~own & (np.einsum("ij,ij->i", points[:, :size], points[:, :size]) <= sensing.reach**2)
+        wanted = ~own & (squares(points[:, :size]) <= sensing.reach**2)
         if size == 2:
-            heights, level = points[:, 2], mount[2, 3]
+            heights, level = points[:, 2], float(mount[2, 3])
             wanted &= heights >= min(sensing.min_height, level - LEVEL)
             wanted &= heights <= max(sensing.max_height, level + LEVEL)
-        points = points.compress(wanted, axis=0)
+        points = select(points, wanted)
         if sweep.delays is not None:  # the robot moved on while the beam turned
-            points += sweep.delays[wanted, None] * (body.linear + points @ cross_matrix(body.angular).T)
-        new = np.column_stack([carry(body.pose, points), np.full(len(points), time)])
+            points = points + sweep.delays[wanted, None] * (body.linear + points @ cross_matrix(body.angular).T)
 
-        centers = (self._low[:, :3] + self._high[:, :3]) / 2
+        centers = (old[:3] - old[3:6]).T / 2
         kept = ~sweep.sees_past(carry(inverse(body.pose @ mount), centers), sensing.resolution)
-        kept &= np.linalg.norm((centers - body.pose[:3, 3])[:, :size], axis=1) <= sensing.reach
-        kept &= self._high[:, 3] >= time - sensing.lifetime
-        low, high = np.vstack([self._low[kept], new]), np.vstack([self._high[kept], new])
-        self._low, self._high = gather(low, high, sensing.resolution)
+        kept &= (squares((centers - body.pose[:3, 3])[:, :size]) <= sensing.reach**2) & (old[6] <= sensing.lifetime - time)
+        boxes = np.empty((7, len(points) + (count := kept.sum())))
+        boxes[:, :count], boxes[:3, count:] = old.compress(kept, axis=1), carry(body.pose, points).T
+        boxes[3:6, count:], boxes[6, count:] = -boxes[:3, count:], -time
+        self._boxes = boxes = gather(boxes, sensing.resolution, 3)
 
-        low, high = self._low[:, :size], self._high[:, :size]
-        if size == 2:
-            low, high = gather(low, high, sensing.resolution)
-        self.obstacles = Obstacles((low + high) / 2, np.linalg.norm(high - low, axis=1) / 2)
+        if size == 2 and np.ptp(boxes[2] // sensing.resolution if boxes.size else 0):
+            boxes = gather(boxes, sensing.resolution, 2)
+        low, high = boxes[:size].T, -boxes[3 : 3 + size].T
+        self.obstacles = Obstacles((low + high) / 2, np.sqrt(squares(high - low)) / 2)
         if not (blindness := sweep.blindness(mount[:3, :3], own)):
             self.viewpoint = body.pose[:size, 3]
         return blindness

@@ -8,6 +8,7 @@ import numpy as np
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.ocp import Obstacles
+from nmoe_planner.ocp.requests import NO_OBSTACLES
 from nmoe_planner.world.grids import Grid
 from nmoe_planner.world.memory import Memory, Sensing
 from nmoe_planner.world.sweeps import Sweep
@@ -82,8 +83,7 @@ class Surroundings:
     def obstacles(self, now: float) -> Obstacles:
         """All of them, as they are now. A grid that cannot be placed is a fault."""
         parts = [memory.obstacles for memory in self._memories.values()]
-        for known, stamp in self._tracked.values():
-            parts.append(Obstacles(known.centers + known.velocities * (now - stamp), known.radii, known.velocities))
+        parts += [known.after(now - stamp) for known, stamp in self._tracked.values()]
         for source, (grid, frame) in self._grids.items():
             health = self._health[source]
             try:
@@ -94,9 +94,11 @@ class Surroundings:
             else:
                 if health.refused == -inf:
                     health.refused, health.complaint = inf, ""
-        size = self.sensing.dimension
-        table: Array = np.vstack([np.empty((0, 2 * size + 2)), *(part.table for part in parts if len(part))])
-        return Obstacles(table[:, :size], table[:, -2], table[:, size:-2]) if len(table) else Obstacles([], [])
+        parts, size = [part for part in parts if len(part)], self.sensing.dimension
+        if len(parts) < 2:
+            return parts[0] if parts else NO_OBSTACLES
+        table = np.vstack([part.table for part in parts])
+        return Obstacles(table[:, :size], table[:, -2], table[:, size:-2])
 
     def viewpoint(self) -> Array | None:
         """Where the robot was at the oldest of its range sensors' latest readings."""

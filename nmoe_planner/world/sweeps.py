@@ -7,11 +7,13 @@ from typing import Protocol
 import numpy as np
 
 from nmoe_planner.arrays import Array
+from nmoe_planner.world.transforms import select, squares
 
 MAX_BEAMS = 100_000
 MAX_POINTS = 2_000_000
 PIXEL = radians(2)  # within which a cloud's nearest return stands for all
 COLUMNS, ROWS = round(2 * pi / PIXEL) + 1, round(pi / PIXEL) + 1
+MOST_RAYS = 30_000  # of a cloud's, that clear what is remembered; every return still counts as an obstacle
 AHEAD = radians(45)  # to either side of the robot's nose
 WIDEST_BLIND_SPOT = radians(20)  # in that sector
 LEAST_SIGHTED = 0.1  # of all beams
@@ -61,7 +63,7 @@ class Scan:
         self._clear = np.where(free, fan.range_max, np.where(measured, ranges, 0.0))  # metres seen to be empty
         self._hits = hits = np.flatnonzero((measured | close) & ~free)
         angles, lengths = self._angles[hits], np.maximum(ranges[hits], fan.range_min)
-        self.points = np.column_stack([lengths * np.cos(angles), lengths * np.sin(angles), np.zeros(len(hits))])
+        self.points = np.array([lengths * np.cos(angles), lengths * np.sin(angles), 0 * lengths]).T
         self.delays = hits * fan.time_increment if fan.time_increment else None
 
     def sees_past(self, points: Array, slack: float) -> Array:
@@ -93,13 +95,13 @@ class Cloud:
 
     def __init__(self, points: Array, viewpoint: Array, no_return_is_free: bool = False) -> None:
         # Drivers write NaN, or the origin, for a pixel that failed.
-        size = np.einsum("ij,ij->i", points, points)
-        self.points = points.compress(np.isfinite(size) & (size > 0), axis=0)
+        size = squares(points)
+        self.points = select(points, np.isfinite(size) & (size > 0))
         self._viewpoint, self._may_be_empty = viewpoint, no_return_is_free
 
     def sees_past(self, points: Array, slack: float) -> Array:
         nearest = np.full(COLUMNS * ROWS, np.inf, self.points.dtype)
-        np.minimum.at(nearest, *self._look(self.points))
+        np.minimum.at(nearest, *self._look(self.points[:: len(self.points) // MOST_RAYS + 1]))
         pixels, lengths = self._look(points)
         return (lengths + slack < nearest[pixels]) & (nearest[pixels] < np.inf)
 

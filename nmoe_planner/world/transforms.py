@@ -45,8 +45,17 @@ def inverse(matrix: Array) -> Array:
 
 
 def carry(matrix: Array, points: Array) -> Array:
-    """Points (k, 3) in the parent's coordinates."""
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+    """Points (k, 3) in the parent's coordinates. Each coordinate is contiguous, which numpy is far faster on."""
+    return (matrix[:3, :3] @ points.T).T + matrix[:3, 3]
+
+
+def squares(points: Array) -> Array:
+    """Each point's squared distance from the origin."""
+    return np.einsum("ij,ij->j", points.T, points.T)
+
+
+def select(points: Array, wanted: Array) -> Array:
+    return points if wanted.all() else points.T.compress(wanted, axis=1).T
 
 
 def heading(matrix: Array) -> float:
