@@ -7,16 +7,22 @@
   <license file="LICENSE">Apache-2.0</license>
 
   <exec_depend>nmoe_msgs</exec_depend>
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- setup.py has the whole list of Python libraries; docs/ros.md says how to install it. -->
@@ -27,7 +33,10 @@
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
-  <test_depend>rosgraph_msgs</test_depend>
+  <!-- At run time, each of these is imported only if the parameters ask for its stack. -->
+  <test_depend>ackermann_msgs</test_depend>
+  <test_depend>mavros_msgs</test_depend>
+  <test_depend>nav2_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -87,7 +87,11 @@ class Robot(Node):
         hits, ranges = seen[beams, which], np.full(len(ANGLES), np.inf, np.float32)
         np.minimum.at(ranges, beams, hits.real - np.sqrt(POST**2 - hits.imag**2))
         scan = LaserScan(header=Header(stamp=write_time(self.time), frame_id="base_link"), range_max=10.0)
-        scan.angle_min, scan.angle_increment, scan.ranges = ANGLES[0], ANGLES[1] - ANGLES[0], array("f", ranges.tobytes())
+        scan.angle_min, scan.angle_increment, scan.ranges = (
+            ANGLES[0],
+            ANGLES[1] - ANGLES[0],
+            array("f", ranges.tobytes()),
+        )
         self.scans.append(time.time())
         self.scan.publish(scan)
 
@@ -110,8 +114,18 @@ def cpu_seconds(process):
 
 def main(seconds, *ros_arguments):
     os.environ.update(LOOPBACK, OMP_NUM_THREADS="1")
-    arguments = ["--ros-args", "--params-file", ROOT / "config/ros2_control.yaml", "--log-level", "error", *ros_arguments]
-    nodes = [subprocess.Popen([Path(sys.executable).with_name(f"nmoe_{name}"), *arguments]) for name in ("planner", "controller")]
+    arguments = [
+        "--ros-args",
+        "--params-file",
+        ROOT / "config/ros2_control.yaml",
+        "--log-level",
+        "error",
+        *ros_arguments,
+    ]
+    nodes = [
+        subprocess.Popen([Path(sys.executable).with_name(f"nmoe_{name}"), *arguments])
+        for name in ("planner", "controller")
+    ]
     try:
         rclpy.init(args=[])
         robot, executor = Robot(), rclpy.get_global_executor()
@@ -128,9 +142,11 @@ def main(seconds, *ros_arguments):
             node.wait()
     delays = 1000 * np.array(list(robot.delays(began)))
     median, high = np.percentile(delays, [50, 99])
-    print(f"scan to command, {len(delays)} scans: median {median:.1f} ms, 99th percentile {high:.1f} ms, worst {delays.max():.1f} ms")
+    print(f"from {len(delays)} scans to their commands: median {median:.1f} ms, 99th percentile {high:.1f} ms")
     print(f"share of one core: planner {shares[0]:.1%}, controller {shares[1]:.1%}, together {shares.sum():.1%}")
-    print(f"drove {robot.driven:.0f} m, at least {robot.clearance:.3f} m from every post; load {os.getloadavg()[0]:.1f}")
+    print(
+        f"drove {robot.driven:.0f} m, at least {robot.clearance:.3f} m from every post; load {os.getloadavg()[0]:.1f}"
+    )
 
 
 if __name__ == "__main__":

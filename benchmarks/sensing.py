@@ -17,7 +17,11 @@ from nmoe_planner.world.memory import Memory, Sensing
 from nmoe_planner.world.sweeps import Cloud
 from nmoe_planner.world.transforms import IDENTITY, Motion
 
-SENSING, BODY, RNG = Sensing(2, reach=4.8, radius=0.3), Motion(IDENTITY, np.zeros(3), np.zeros(3)), np.random.default_rng(0)
+SENSING, BODY, RNG = (
+    Sensing(2, reach=4.8, radius=0.3),
+    Motion(IDENTITY, np.zeros(3), np.zeros(3)),
+    np.random.default_rng(0),
+)
 
 
 def sweeps(read):
@@ -54,4 +58,5 @@ if __name__ == "__main__":
             count, began = len(work()), time.process_time()
             for _ in range(20):
                 work()
-            print(f"{make.__name__} {' by '.join(map(str, size))}: {50 * (time.process_time() - began):.2f} ms, {count} discs")
+            milliseconds = 1000 * (time.process_time() - began) / 20
+            print(f"{make.__name__} {' by '.join(map(str, size))}: {milliseconds:.2f} ms, {count} discs")

@@ -13,7 +13,8 @@ from nmoe_planner.ocp import Formulation
 from nmoe_planner.world.transforms import Motion, heading
 
 POSE_TOLERANCE = 1e-3  # metres and radians by which a state may miss the pose asked for
-NEWTON_STEPS = 20  # one is enough where the pose is linear in the states
+DAMPING = 1e-9
+FITS = 10  # for a goal; one is enough where the pose is linear in the states
 STILL = 0.05  # metres and radians a second under which the robot is at rest
 
 
@@ -61,7 +62,12 @@ class Chassis:
         own = *ahead_and_left(velocity, yaw), *ca.vertsplit(velocity)[2:]
         measured = ca.vertcat(yaw, position, *own, turn_rate if ca.is_linear(turn_rate, x) else 0)
         slopes = ca.jacobian(measured, x)
-        self._measure = Binding(ca.Function("measure", [x, values], [ca.densify(measured), ca.densify(slopes.T)]))
+        # Two steps of Gauss-Newton on the measurements that count. The least step leaves the other states alone.
+        wanted, counts = ca.SX.sym("wanted", measured.numel()), ca.SX.sym("counts", measured.numel())
+        weighted = slopes.T @ ca.diag(counts)
+        after = x + ca.solve(weighted @ slopes + DAMPING * ca.SX.eye(x.numel()), weighted @ (wanted - measured))
+        self._fit = Binding(ca.Function("fit", [x, values, wanted, counts], [ca.substitute(after, x, after)]))
+        self.hides = len(set(slopes.sparsity().get_col())) < x.numel()  # whether odometry leaves a state unknown
         self.placing = sorted(set(slopes[: 1 + self.dimension, :].sparsity().get_col()))  # the states of the pose
         self.locating = sorted(set(slopes[1 : 1 + self.dimension, :].sparsity().get_col()))  # and of the position
 
@@ -80,28 +86,21 @@ class Chassis:
         yaw, turn_rate = heading(motion.pose), axes[2] @ motion.angular
         if self.turns and size == 3:
             velocity[:2] = ahead_and_left(velocity, yaw)
-        return self._fit(np.concatenate([[yaw], motion.pose[:size, 3], velocity[:size], [turn_rate]]), prior)
+        return self._fit(prior, self.values, [yaw, *motion.pose[:size, 3], *velocity[:size], turn_rate], 1)[0]
 
     def goal(self, position: Array, yaw: float | None, state: Array) -> dict[str, float]:
         """The goal by name that has this position and heading, and is otherwise as declared."""
         names, headed = self.formulation.state_names, yaw is not None and self.turns
-        found = self._fit(np.array([yaw or 0, *position[: self.dimension]]), state, first=0 if headed else 1)
+        size, found = self.dimension, state
+        wanted, counts = [yaw or 0, *position[:size], *[0] * (size + 1)], [headed, *[1] * size, *[0] * (size + 1)]
+        for _ in range(FITS):
+            (found,) = self._fit(found, self.values, wanted, counts)
         if not np.abs(self.kinematics(found).position - position[: self.dimension]).max() <= POSE_TOLERANCE:
             raise ValueError(f"no state of {self.formulation.name} was found that has this pose")
         fitted, states = self.placing if headed else self.locating, self.formulation.states
         declared = {
-            each.name: sum(each.goal) / 2 for index, each in enumerate(states) if each.goal and index not in self.placing
+            each.name: sum(each.goal) / 2
+            for index, each in enumerate(states)
+            if each.goal and index not in self.placing
         }
         return declared | {names[index]: float(found[index]) for index in fitted}
-
-    def _fit(self, wanted: Array, state: Array, first: int = 0) -> Array:
-        """Gauss-Newton on the measurements from `first` on. The least step leaves alone what they do not depend on."""
-        rows = slice(first, len(wanted))
-        for _ in range(NEWTON_STEPS):
-            measured, slopes = self._measure(state, self.values)
-            error = wanted - measured[: len(wanted)]
-            slopes = slopes.reshape(-1, len(state))[rows]
-            if np.abs(error[rows] @ slopes).max() < 1e-7:
-                break
-            state = state + np.linalg.lstsq(slopes, error[rows], rcond=1e-9)[0]
-        return state

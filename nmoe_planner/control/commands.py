@@ -35,7 +35,9 @@ class Throttle:
         """The command for the period from `now`."""
         if self._parameters != self._chassis.values:
             self._parameters = self._chassis.values
-            self._limits, efforts = np.hsplit(self._chassis.formulation.limits(np.array(self._parameters)), [len(state)])
+            self._limits, efforts = np.hsplit(
+                self._chassis.formulation.limits(np.array(self._parameters)), [len(state)]
+            )
             self._slack = LONGEST_LAG * np.abs(self._rates(state, efforts[1]))
         # The last command looked a whole period ahead, which may not be what has passed.
         begun = state if self.command is None else self.command + self._rate * min(now - self._until, self._period)

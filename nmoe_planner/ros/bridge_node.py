@@ -39,6 +39,10 @@ class BridgeNode(ProblemNode[S]):
             self.report(OK, "the robot is at its goal" if arrived else "running")
 
     def _on_diagnostics(self, message: DiagnosticArray, stamp: float, now: float) -> None:
-        if self._goal and self._goals.get_subscription_count() and any(each.name == "planner" for each in message.status):
+        if (
+            self._goal
+            and self._goals.get_subscription_count()
+            and any(each.name == "planner" for each in message.status)
+        ):
             self._goals.publish(self._goal)
             self._goal = None

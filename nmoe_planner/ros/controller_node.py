@@ -47,7 +47,7 @@ class ControllerNode(ManagedNode[ControllerSettings]):
             self._supervisor = keeper = Keeper(self._law, settings.state_timeout)
             self.listen(msg.Goal, "goal", lambda goal, *_: keeper.set_goal(*conversions.read_goal(goal)), RELIABLE)
         expected = self._output.expected if self._output else lambda _: None
-        self._locator = Locator(self, self._supervisor.reckoning.observe, expected, history=False)
+        self._locator = Locator(self, self._supervisor.reckoning.observe, expected, places=False)
         self._pace = Pace(self, settings.rate, self._cycle)
 
     def halt(self) -> None:

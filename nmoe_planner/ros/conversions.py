@@ -43,7 +43,9 @@ def write_pose(position: Array, yaw: float) -> Pose:
 
 
 def write_cloud(header: Header, points: Array) -> PointCloud2:
-    fields = [PointField(name=name, offset=4 * "xyz".index(name), datatype=PointField.FLOAT32, count=1) for name in "xyz"]
+    fields = [
+        PointField(name=name, offset=4 * "xyz".index(name), datatype=PointField.FLOAT32, count=1) for name in "xyz"
+    ]
     cloud = PointCloud2(header=header, height=1, width=len(points), fields=fields, point_step=12)
     cloud.row_step, cloud.data = 12 * len(points), array("B", points.astype("<f4").tobytes())
     return cloud

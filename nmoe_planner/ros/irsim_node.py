@@ -31,7 +31,9 @@ class IrsimNode(BridgeNode[IrsimSettings]):
         if robot.kinematics not in ("diff", "acker") or robot.lidar is None:
             raise ValueError(f"the first robot in {settings.world} must be diff or acker, with a lidar2d")
         if (robot.kinematics == "acker") != (settings.command == "ackermann"):
-            raise ValueError(f"command {settings.command} does not suit a robot whose kinematics are {robot.kinematics}")
+            raise ValueError(
+                f"command {settings.command} does not suit a robot whose kinematics are {robot.kinematics}"
+            )
         self._command, self._commanded = np.zeros(2), -inf
         self.odometry = self.create_publisher(Odometry, settings.odom_topic, RELIABLE)
         self.scans = self.create_publisher(LaserScan, "scan", RELIABLE)

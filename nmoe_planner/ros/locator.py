@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from nav_msgs.msg import Odometry
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from nmoe_msgs import msg
 from nmoe_planner.arrays import Array
@@ -19,13 +18,12 @@ from nmoe_planner.ros.problem_node import LATCHED, NEWEST, STREAM
 from nmoe_planner.world.transforms import Frames, Motion
 
 POST_DATING = 10.0  # seconds by which a localiser may stamp its transform ahead, as AMCL does
-RECENT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class Locator:
     """Calls `observe(stamp, state, now)`. `expected(time)` gives the states that odometry does not show, if it can.
 
-    With `history` every odometry message is kept, to place sensors by. Without, tf is read only if odometry needs it.
+    Unless it `places` other things too, it reads tf only if the odometry needs that.
     """
 
     def __init__(
@@ -33,16 +31,15 @@ class Locator:
         node: ManagedNode,
         observe: Callable[[float, Array, float], None],
         expected: Callable[[float], Array | None],
-        history: bool,
+        places: bool,
     ) -> None:
         settings, formulation = node.settings, node.formulation
         self.frames = Frames(settings.frame_id, settings.base_frame)
         self.motion: Motion | None = None
         self._node, self._observe, self._expected = node, observe, expected
-        self._stamp, self._news = 0.0, False
         self._transforms: list[Callable[[], None]] = []
         self._odometry: Callable[[], None] = lambda: None
-        if history:
+        if places:
             with suppress(ValueError):  # without tf2_msgs, only the fixed frame is known
                 self._subscribe_to_tf()
         if not settings.odom_topic:
@@ -50,25 +47,20 @@ class Locator:
         elif formulation.homing is None:
             raise ValueError(f"odometry does not give {formulation.name}'s state: clear odom_topic, and publish state")
         else:
-            self._chassis, qos = Chassis(formulation, node.nominal_parameters), RECENT if history else NEWEST
-            self._odometry = node.collect(Odometry, settings.odom_topic, self._on_odometry, qos, any_frame=True)
+            self._chassis = Chassis(formulation, node.nominal_parameters)
+            self._odometry = node.collect(Odometry, settings.odom_topic, self._on_odometry, NEWEST, any_frame=True)
 
     def update(self) -> None:
         """Read what has arrived."""
         for drain in (*self._transforms, self._odometry):
             drain()
-        if self._news:
-            self._news = False
-            self._node.deliver(self._node.settings.odom_topic, self._estimate, True, None)
-
-    def _estimate(self, _message: None, _stamp: float, now: float) -> None:
-        assert self.motion
-        prior = self._expected(self._stamp)
-        prior = np.zeros(len(self._node.formulation.states)) if prior is None else prior
-        self._observe(self._stamp, self._chassis.state(self.motion, prior), now)
 
     def _subscribe_to_tf(self) -> None:
-        kind, topic, collect = readings.interface("tf2_msgs/msg/TFMessage"), self._node.settings.tf_topic, self._node.collect
+        kind, topic, collect = (
+            readings.interface("tf2_msgs/msg/TFMessage"),
+            self._node.settings.tf_topic,
+            self._node.collect,
+        )
         self._transforms = [
             collect(kind, f"{topic}_static", partial(self._on_transforms, True), LATCHED),
             collect(kind, topic, partial(self._on_transforms, False), STREAM),
@@ -90,7 +82,9 @@ class Locator:
             if not self._transforms:
                 self._subscribe_to_tf()
             raise
-        self._stamp, self._news = stamp, True
+        prior = self._expected(stamp) if self._chassis.hides else None
+        prior = np.zeros(len(self._node.formulation.states)) if prior is None else prior
+        self._observe(stamp, self._chassis.state(self.motion, prior), now)
 
     def _on_state(self, message: msg.State, stamp: float, now: float) -> None:
         names = self._node.formulation.state_names

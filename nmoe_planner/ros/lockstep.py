@@ -39,13 +39,17 @@ class Lockstep:
     def start(self, graph: Iterable[Process]) -> None:
         for process in graph:
             files = [word for item in process.parameters if isinstance(item, str) for word in ("--params-file", item)]
-            values = {name: value for item in process.parameters if isinstance(item, dict) for name, value in item.items()}
+            values = {
+                name: value for item in process.parameters if isinstance(item, dict) for name, value in item.items()
+            }
             kind = getattr(import_module(f"nmoe_planner.ros.{process.name}_node"), f"{process.name.title()}Node")
             node: ProblemNode = kind(
                 context=self._context,
                 namespace=self.probe.get_namespace(),
                 cli_args=["--ros-args", *files],
-                parameter_overrides=[Parameter(*pair[:1], value=pair[1]) for pair in (values | {"use_sim_time": True}).items()],
+                parameter_overrides=[
+                    Parameter(*pair[:1], value=pair[1]) for pair in (values | {"use_sim_time": True}).items()
+                ],
             )
             self.nodes[process.name] = node
             self.executor.add_node(node)

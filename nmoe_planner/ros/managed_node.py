@@ -13,6 +13,7 @@ from nmoe_planner.ros.problem_node import ERROR, OK, ProblemNode
 from nmoe_planner.ros.settings import RobotSettings
 
 BRISK = 0.95  # of a period: the least mean time between cycles that news starts
+GRACE = 1.5  # periods for which the next news is waited for
 
 R = TypeVar("R", bound=RobotSettings)
 
@@ -83,24 +84,28 @@ class ManagedNode(LifecycleNodeMixin, ProblemNode[R]):
 
 
 class Pace:
-    """Runs `cycle` once a period: as soon as news arrives, or on the timer's tick when none has."""
+    """Runs `cycle` once a period: as soon as news arrives, or by a timer that runs out only when none has."""
 
     def __init__(self, node: ProblemNode, rate: float, cycle: Callable[[float], None]) -> None:
         self._clock, self._period, self._cycle = node.now, 1 / rate, cycle
-        self._hurried, self._due, self._skips = -inf, -inf, False
-        node.repeat(rate, self._tick)
+        self._hurried = self._due = -inf
+        self._timer, self._waiting = node.repeat(rate, self._tick), False
 
     def hurry(self, now: float) -> None:
         """News that comes faster than the rate waits its turn, but news that merely jitters does not."""
         if now >= self._due or now < self._hurried:
-            self._due = max(min(self._due, now) + BRISK * self._period, now)
-            self._hurried, self._skips = now, True
+            self._hurried, self._due = now, max(min(self._due, now) + BRISK * self._period, now)
+            self._wait(True)
             self._cycle(now)
 
     def _tick(self) -> None:
-        now, skips, self._skips = self._clock(), self._skips, False
-        if not (skips and 0 <= now - self._hurried < 0.99 * self._period):
-            self._cycle(now)
+        if self._waiting:
+            self._wait(False)
+        self._cycle(self._clock())
+
+    def _wait(self, for_news: bool) -> None:
+        self._waiting, self._timer.timer_period_ns = for_news, round(1e9 * self._period * (GRACE if for_news else 1))
+        self._timer.reset()
 
 
 def _refusing(change_state: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:

@@ -75,7 +75,7 @@ class Scene:
 
 
 def draw_path(header: Header, chassis: Chassis, trajectory: Trajectory | None) -> Path:
-    states = trajectory.state(trajectory.breaks) if trajectory else []
+    states = trajectory.state(trajectory.breaks) if trajectory else np.empty(0)
     poses = (write_pose(each.position, each.yaw or 0.0) for each in map(chassis.kinematics, states))
     return Path(header=header, poses=[PoseStamped(header=header, pose=pose) for pose in poses])
 
@@ -84,7 +84,9 @@ def _shape(name: str, points: Array) -> Marker:
     """A line through the points, or a ball if there is only one."""
     kind, size = (Marker.LINE_STRIP, LINE_WIDTH) if len(points) > 1 else (Marker.SPHERE_LIST, 4 * LINE_WIDTH)
     scale = Vector3(x=size, y=size, z=size)
-    return Marker(ns=name, type=kind, points=[write_xyz(Point, each) for each in points], scale=scale, color=COLORS[name])
+    return Marker(
+        ns=name, type=kind, points=[write_xyz(Point, each) for each in points], scale=scale, color=COLORS[name]
+    )
 
 
 def _returns(points: Array) -> Marker:

@@ -20,7 +20,14 @@ LONGEST_STOP = 5.0  # seconds for which an action's result waits for the robot t
 class Mission:
     """An action's result is sent once the robot is at rest, so that its client may take the base over at once."""
 
-    def __init__(self, replanner: Replanner, driver: Driver | None, frames: Frames, chassis: Chassis | None, settings: PlannerSettings) -> None:
+    def __init__(
+        self,
+        replanner: Replanner,
+        driver: Driver | None,
+        frames: Frames,
+        chassis: Chassis | None,
+        settings: PlannerSettings,
+    ) -> None:
         self._driver = driver
         self._replanner, self._frames, self._chassis, self._settings = replanner, frames, chassis, settings
         self._watchdog = Watchdog(settings.progress_distance, settings.progress_time)

@@ -33,7 +33,11 @@ class Output:
     def __init__(self, node: ManagedNode[ControllerSettings]) -> None:
         settings, formulation = node.settings, node.formulation
         name, topic, dimension = COMMANDS[settings.command]
-        if formulation.homing is None or formulation.dimension != dimension or (dimension == 2) > bool(formulation.heading):
+        if (
+            formulation.homing is None
+            or formulation.dimension != dimension
+            or (dimension == 2) > bool(formulation.heading)
+        ):
             raise ValueError(f"command {settings.command} does not suit {formulation.name}")
         self.node, self.kind, self.chassis = node, interface(name), Chassis(formulation, node.nominal_parameters)
         self.publisher = node.create_publisher(self.kind, settings.command_topic or topic, RELIABLE)

@@ -57,7 +57,9 @@ class PlannerNode(ManagedNode[PlannerSettings]):
 
     def connect(self) -> None:
         settings = self.settings
-        horizon = Horizon(settings.horizon, settings.horizon_period, settings.horizon_margin) if settings.horizon else None
+        horizon = (
+            Horizon(settings.horizon, settings.horizon_period, settings.horizon_margin) if settings.horizon else None
+        )
         deadline = settings.deadline or (1 / settings.rate if self._drives else 0.5)
         self._replanner = Replanner(self._planner, self.now, deadline, horizon, settings.optimal)
         self._replanner.parameters = dict(self.given_parameters)
@@ -66,7 +68,7 @@ class PlannerNode(ManagedNode[PlannerSettings]):
         self._fault = ""
         self._pace = Pace(self, settings.rate, self._cycle)
         self._controls = self.collect(msg.Control, "control", self._on_control, STREAM)
-        self._locator = Locator(self, self._observe, self._expected, history=True)
+        self._locator = Locator(self, self._observe, self._expected, places=True)
         self._senses = Senses(self, self._locator.frames, self._pace.hurry)
         driver = self._planner if isinstance(self._planner, Driver) else None
         self._mission = Mission(self._replanner, driver, self._locator.frames, self._chassis, settings)
@@ -133,7 +135,9 @@ class PlannerNode(ManagedNode[PlannerSettings]):
         self._look(now)
         fresh = self._is_fresh(now)
         state = self._start(now) if fresh or self._drives else None
-        self.deliver("goal", lambda *_: self._mission.steer(now, state if fresh else None, self.diagnosis[1]), True, None)
+        self.deliver(
+            "goal", lambda *_: self._mission.steer(now, state if fresh else None, self.diagnosis[1]), True, None
+        )
         silence = f"no state has arrived for over {self._patience:g} s"
         if self._drives and not fresh:  # it makes a certified stop from the state that it reckons
             self._fault = silence if state is not None else "no state has arrived yet"

@@ -17,6 +17,7 @@ from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
+from rclpy.timer import Timer
 from std_msgs.msg import Header
 
 from nmoe_planner.catalog import load_problem
@@ -26,7 +27,7 @@ from nmoe_planner.ros.parameters import S, read_problem_parameters, read_setting
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 REPORT_PERIOD = 1.0  # seconds between repeats of one diagnosis, and between complaints about one topic
 CLOCK_JITTER = 0.01  # seconds that the clock may step back without it counting as a jump
-INTERRUPT_PERIOD = 0.25  # seconds within which an interrupt is noticed
+INTERRUPT_PERIOD = 1.0  # seconds within which a node that has nothing to do notices an interrupt
 FIGURES = re.compile(r"-?\d+\.\d+(e[-+]\d+)?")
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -87,10 +88,12 @@ class ProblemNode(Node, Generic[S]):
     def header(self, time: float, frame: str = "") -> Header:
         return Header(stamp=write_time(time), frame_id=frame or self.settings.frame_id)
 
-    def repeat(self, rate: float, callback: Callable[[], None]) -> None:
+    def repeat(self, rate: float, callback: Callable[[], None]) -> Timer:
         # A timer on the system's clock would stall for as long as that clock had been set back.
         clock = None if self.get_parameter("use_sim_time").value else Clock(clock_type=ClockType.STEADY_TIME)
-        self._undo.append(partial(self.destroy_timer, self.create_timer(1 / rate, callback, clock=clock)))
+        timer = self.create_timer(1 / rate, callback, clock=clock)
+        self._undo.append(partial(self.destroy_timer, timer))
+        return timer
 
     def listen(self, kind: type, topic: str, callback: Callback, qos: QoSProfile, any_frame: bool = False) -> None:
         """Call back with each message as it arrives. One that raises a ValueError is dropped."""

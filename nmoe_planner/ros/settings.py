@@ -29,7 +29,9 @@ class RobotSettings(Settings):
 
 class SensorSettings(RobotSettings):
     radius: float | None = Field(default=None, gt=0, description="Metres; the robot is this disc or sphere")
-    footprint: list[float] | None = Field(default=None, description="Or this polygon: x, y, x, y... in the base's frame")
+    footprint: list[float] | None = Field(
+        default=None, description="Or this polygon: x, y, x, y... in the base's frame"
+    )
     sight: float = Field(default=4.0, gt=0, le=50, description="Metres within which the sensors see every obstacle")
     scan_topics: list[str] | None = Field(default=None, description="LaserScan topics")
     cloud_topics: list[str] | None = Field(default=None, description="PointCloud2 topics")
@@ -41,7 +43,9 @@ class SensorSettings(RobotSettings):
     min_height: float = Field(default=Sensing.min_height, description="Metres over the base; lower returns are floor")
     max_height: float = Field(default=Sensing.max_height, description="Metres over the base; higher ones are overhead")
     memory: float | None = Field(default=None, ge=0, description="Seconds to keep what is out of view; by default ever")
-    no_return_is_free: bool = Field(default=False, description="For drivers that send NaN, 0 or no point for open space")
+    no_return_is_free: bool = Field(
+        default=False, description="For drivers that send NaN, 0 or no point for open space"
+    )
     occupied: int = Field(default=LETHAL, ge=1, le=100, description="The least value of a grid's occupied cells")
     unknown_is_free: bool = Field(default=False, description="Whether a grid's unknown cells, and all beyond, are free")
 
@@ -62,7 +66,9 @@ class SensorSettings(RobotSettings):
 class PlannerSettings(SensorSettings):
     model: str = Field(default="", description="A trained model's file; by default a shipped problem's own, else none")
     deadline: float | None = Field(
-        default=None, gt=0, description="Seconds for one search; by default 0.5, or one cycle for a robot that is driven"
+        default=None,
+        gt=0,
+        description="Seconds for one search; by default 0.5, or one cycle for a robot that is driven",
     )
     state_timeout: float = Field(default=0.5, gt=0, description="Seconds without a state before the plan is withdrawn")
     rate: float = Field(default=20.0, gt=0, le=MAX_RATE, description="Hz at which it plans or repeats the plan")
@@ -76,7 +82,9 @@ class PlannerSettings(SensorSettings):
     network: bool = Field(default=True, description="Whether a driven robot's model offers candidates")
     tolerance: float = Field(default=0.1, gt=0, description="Metres from a goal within which the robot has arrived")
     yaw_tolerance: float = Field(default=0.25, gt=0, description="And radians from its heading")
-    progress_distance: float = Field(default=0.5, gt=0, description="An action is aborted unless the robot moves so far")
+    progress_distance: float = Field(
+        default=0.5, gt=0, description="An action is aborted unless the robot moves so far"
+    )
     progress_time: float = Field(default=10.0, gt=0, description="Within so many seconds")
     nav2: bool = Field(default=False, description="Serve Nav2's follow_path, and leave goal_pose to Nav2")
 

@@ -1,4 +1,4 @@
-"""A quadrotor in rotorpy, with its aerodynamics and under its own geometric controller. It needs `pip install rotorpy`."""
+"""A quadrotor in rotorpy, with its aerodynamics and under its own geometric controller."""
 
 from math import ceil, pi, sqrt
 
@@ -52,7 +52,9 @@ class Quadrotor:
         rays, offsets = Rotation.from_quat(self.state["q"]).apply(self._rays), spheres.centers - self.state["x"]
         along = rays @ offsets.T
         depth = along**2 - (offsets**2).sum(axis=1) + spheres.radii**2
-        lengths = np.where((depth > 0) & (along > 0), along - np.sqrt(np.abs(depth)), np.inf).min(axis=1, initial=np.inf)
+        lengths = np.where((depth > 0) & (along > 0), along - np.sqrt(np.abs(depth)), np.inf).min(
+            axis=1, initial=np.inf
+        )
         lengths = np.minimum(lengths, self.state["x"][2] / np.maximum(-rays[:, 2], 1e-9))
         return self._rays[lengths < RANGE] * lengths[lengths < RANGE, None]
 

@@ -28,7 +28,7 @@ class Grid:
         self._occupied, self._unknown_is_free = occupied, unknown_is_free
 
     def obstacles(self, frame: Array, body: Array, sensing: Sensing) -> Obstacles:
-        """Discs over the edge of what is blocked near the robot. `frame` and `body` place the grid's frame and the base.
+        """Discs over the edge of what is blocked near the robot. `frame` and `body` place its frame and the base.
 
         All beyond the grid is unknown. The ground under the robot is known to be free, though no sensor has seen it.
         """

@@ -88,7 +88,9 @@ class Memory:
 
         centers = (old[:3] - old[3:6]).T / 2
         kept = ~sweep.sees_past(carry(inverse(body.pose @ mount), centers), sensing.resolution)
-        kept &= (squares((centers - body.pose[:3, 3])[:, :size]) <= sensing.reach**2) & (old[6] <= sensing.lifetime - time)
+        kept &= (squares((centers - body.pose[:3, 3])[:, :size]) <= sensing.reach**2) & (
+            old[6] <= sensing.lifetime - time
+        )
         boxes = np.empty((7, len(points) + (count := kept.sum())))
         boxes[:, :count], boxes[:3, count:] = old.compress(kept, axis=1), carry(body.pose, points).T
         boxes[3:6, count:], boxes[6, count:] = -boxes[:3, count:], -time

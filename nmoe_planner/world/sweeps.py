@@ -91,7 +91,7 @@ class Scan:
 class Cloud:
     """Points (k, 3), seen from `viewpoint`. A direction with no return is unknown, and clears nothing."""
 
-    delays = None
+    delays: Array | None = None
 
     def __init__(self, points: Array, viewpoint: Array, no_return_is_free: bool = False) -> None:
         # Drivers write NaN, or the origin, for a pixel that failed.

@@ -5,7 +5,6 @@ look-up in pytransform3d's temporal manager costs about a millisecond, and canno
 """
 
 from bisect import bisect_left, insort
-from collections import deque
 from dataclasses import dataclass
 from math import atan2, hypot, inf, isfinite
 from operator import itemgetter
@@ -119,7 +118,7 @@ class Frames:
     def __init__(self, fixed: str, base: str = "") -> None:
         self.fixed, self.base, self._given_base = fixed, base, base
         self._links: dict[str, Link] = {}
-        self._odometry: deque[tuple[float, Motion]] = deque(maxlen=HISTORY)
+        self._odometry: list[tuple[float, Motion]] = []
         self._world = {fixed}
 
     def link(self, parent: str, child: str, time: float | None, sample: Sample) -> None:
@@ -143,7 +142,8 @@ class Frames:
         if parent != self.fixed:
             motion = Motion(self._between(self.fixed, parent, time, inf) @ motion.pose, motion.linear, motion.angular)
         self.base, self._world = base, {self.fixed, parent}
-        self._odometry.append((time, motion))
+        insort(self._odometry, (time, motion), key=itemgetter(0))
+        del self._odometry[:-HISTORY]
         return motion
 
     def rewind(self) -> None:
@@ -160,7 +160,8 @@ class Frames:
         """The base's motion in the fixed frame."""
         if not self._odometry:
             raise ValueError("no odometry has arrived yet")
-        stamp, motion = min(self._odometry, key=lambda each: abs(each[0] - time))
+        after = bisect_left(self._odometry, time, key=itemgetter(0))
+        stamp, motion = min(self._odometry[max(after - 1, 0) : after + 1], key=lambda each: abs(each[0] - time))
         if abs(time - stamp) > STALE:
             raise ValueError(f"the nearest odometry is stamped {abs(time - stamp):.3g} s away")
         return motion if time == stamp else motion.after(time - stamp)

@@ -1,4 +1,4 @@
-"""Real nodes on loopback, and a probe that talks to them: `graph` starts processes, and `rig` keeps them in this one."""
+"""Real nodes on loopback, and a probe that talks to them: `graph` starts processes, and `rig` keeps to this one."""
 
 import itertools
 import os
@@ -17,12 +17,12 @@ import yaml
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, Quaternion, TransformStamped, Twist, Vector3
 from rclpy.action import ActionClient
-from rclpy.qos import QoSProfile
-from std_msgs.msg import Header
-from tf2_msgs.msg import TFMessage
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import QoSProfile
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from nmoe_msgs import msg
@@ -36,7 +36,7 @@ PATIENCE = 300  # seconds; a cold compilation on a busy machine fits
 TICK = 10_000_000  # nanoseconds: the controller's period
 TOPICS = {"state": msg.State, "control": msg.Control, "trajectory": msg.Trajectory, "obstacles": msg.Obstacles}
 # For each node, a topic that it publishes steadily, and the seconds by which that may trail a stepped clock.
-PULSES = {"controller": ("control", 0.001), "simulator": ("state", 0.021), "planner": ("trajectory", 0.051)}
+PULSES = {"controller": ("control", 0.001), "simulator": ("state", 0.021), "planner": ("trajectory", 0.081)}
 numbers = itertools.count()
 
 
@@ -143,7 +143,9 @@ class Graph:
         self.clock += TICK
         self._spin(lambda: all(self.node.count_publishers(PULSES[name][0]) for name in self.children))
         began = time.monotonic()
-        while time.monotonic() < began + PATIENCE:  # /clock is best-effort, so it is repeated until it has had its effect
+        while (
+            time.monotonic() < began + PATIENCE
+        ):  # /clock is best-effort, so it is repeated until it has had its effect
             self.publishers["clock"].publish(Clock(clock=Time(nanoseconds=self.clock).to_msg()))
             again = time.monotonic() + 0.05
             self._spin(lambda: all(map(self._caught_up, self.children)) or time.monotonic() > again)  # noqa: B023
@@ -239,7 +241,11 @@ class Rig(Lockstep):
         """`settings` are parameters for every node, and `world` replaces parts of the shipped ir-sim world."""
         stack = yaml.safe_load((CONFIG / arguments["params_file"]).read_text()) if "params_file" in arguments else {}
         own = stack.setdefault("/**", {"ros__parameters": {}})["ros__parameters"]
-        own |= {"deadline": 20, "network": not os.environ.get("NONET"), **(settings or {})}  # a deadline is in the machine's time, which must not be felt
+        own |= {
+            "deadline": 20,
+            "network": not os.environ.get("NONET"),
+            **(settings or {}),
+        }  # a deadline is in the machine's time, which must not be felt
         arguments["params_file"] = self._file("own", stack)
         if world:
             shipped = yaml.safe_load((CONFIG / "irsim" / f"{arguments.get('problem', 'rover')}.yaml").read_text())

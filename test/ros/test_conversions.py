@@ -1,3 +1,4 @@
+from array import array
 from math import cos, nan, pi, sin
 
 import numpy as np
@@ -5,20 +6,19 @@ import pytest
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nav_msgs.msg import Odometry
 from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import PointCloud2, PointField
 
 from nmoe_msgs import msg
+from nmoe_msgs.action import GoTo
 from nmoe_planner import Trajectory, problems
+from nmoe_planner.control.chassis import Chassis
 from nmoe_planner.planning.replanner import ScheduledPlan
 from nmoe_planner.ros import conversions, readings
 from nmoe_planner.ros.actions import GoToDialect
 from nmoe_planner.world.errands import Errand
 from nmoe_planner.world.transforms import Frames
-from nmoe_planner.control.chassis import Chassis
-from nmoe_msgs.action import GoTo
-from nav_msgs.msg import Odometry
-from sensor_msgs.msg import PointCloud2, PointField
-from array import array
 
 VEHICLE, DRONE = problems.vehicle().formulation, problems.drone1().formulation
 

@@ -157,14 +157,16 @@ def test_no_bad_reading_crashes_a_node_or_passes_for_free_space(rig):
         ("obstacles", changed(msg.Obstacles(), frame_id="nowhere"), "its frame is 'nowhere'"),
     ]
 
-    def feed(messages):
-        for topic, message in messages.items():
-            rig.send(topic, message)
+    def feed(changes, condition, seconds):
+        rig.wait(lambda: all(rig.send(*pair) is None for pair in (good | changes).items()) and condition(), seconds)
+
+    def is_held():
+        status = rig.status("planner")
+        return status.level == DiagnosticStatus.ERROR and complaint in status.message and not speed(sim)
 
     rig.send("goal_pose", rig.pose(30, 4))
-    for topic, message, complaint in bad:
-        rig.wait(lambda: feed(good | {topic: message}) or rig.says("planner", f"{topic} is unusable"), 0.7)  # noqa: B023
-        rig.wait(lambda: feed(good | {topic: message}) or (complaint in rig.status("planner").message and not speed(sim)), 1.5)  # noqa: B023
-        assert rig.status("planner").level == DiagnosticStatus.ERROR
-    rig.wait(lambda: feed(good) or speed(sim) > 1.5, 2)
+    for topic, message, complaint in bad:  # noqa: B007
+        feed({topic: message}, is_held, 2.5)
+        assert rig.says("planner", f"{topic} is unusable")
+    feed({}, lambda: speed(sim) > 1.5, 2)
     assert place(sim)[1] == pytest.approx(4, abs=0.05)

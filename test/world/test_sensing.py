@@ -148,7 +148,10 @@ def test_unknown_cells_and_all_beyond_a_grid_are_obstacles_but_for_those_under_t
     assert (gaps(found, [[1.05, 0.05], [-2.05, 0.05], [0.05, 2.05]]) < 0).all() and gaps(found, [0, 0]) > 0.9
     for lost in (pose(x=1e6), pose(x=1.5)):
         assert gaps(Grid(cells, 0.1, pose(x=-2, y=-2)).obstacles(HERE, lost, SENSING), lost[:2, 3]) < 0.3
-    assert gaps(Grid(np.full((400, 400), 100, np.int8), 0.1, pose(x=-20, y=-20)).obstacles(HERE, HERE, SENSING), [0, 0]) < 1e-9
+    assert (
+        gaps(Grid(np.full((400, 400), 100, np.int8), 0.1, pose(x=-20, y=-20)).obstacles(HERE, HERE, SENSING), [0, 0])
+        < 1e-9
+    )
 
 
 def test_the_surroundings_are_trusted_only_while_every_source_is_well():

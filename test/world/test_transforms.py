@@ -87,7 +87,9 @@ def test_what_cannot_be_placed_says_why():
 def test_a_goal_follows_the_map_but_not_the_robot():
     frames = robot_at(1, 0, 0)
     frames.link("map", "odom", 10.0, planar(0, 0, 0))
-    ahead, mapped = (Errand(frames, frame, 10, np.array([[2.0, 0, 0]]), np.eye(4), 10) for frame in ("base_link", "map"))
+    ahead, mapped = (
+        Errand(frames, frame, 10, np.array([[2.0, 0, 0]]), np.eye(4), 10) for frame in ("base_link", "map")
+    )
     frames.move("odom", "base_link", 11.0, Motion(placement(planar(2, 0, 0)), STILL, STILL))
     frames.link("map", "odom", 11.0, planar(0, 0, pi / 2))
     assert (ahead.update(11), mapped.update(11), mapped.update(11)) == (False, True, False)
