@@ -6,7 +6,7 @@ std_msgs/Header header
 # Two or three coordinates for each obstacle, one obstacle after another, as many as the problem's position has.
 float64[] centers
 
-# One for each obstacle. The robot counts as a point, so add its own radius and a margin.
+# One for each obstacle. Unless the robot is a rover, car or drone, which know their size, add its radius and a margin.
 float64[] radii
 
 # Constant velocities, laid out like the centres, or empty if nothing moves.

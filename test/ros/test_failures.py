@@ -1,6 +1,6 @@
 """The nodes when messages are bad, processes die and clocks jump."""
 
-from math import nan
+from math import nan, pi
 
 import pytest
 from builtin_interfaces.msg import Time
@@ -9,6 +9,7 @@ from geometry_msgs.msg import Point, Pose, PoseStamped
 from std_msgs.msg import Header
 
 from nmoe_msgs import msg
+from nmoe_msgs.action import GoTo
 
 FAR = {"start": [0, -10, 0, 0]}  # a straight drive of several seconds
 BAD_MESSAGES = [
@@ -38,6 +39,20 @@ def test_bad_messages_are_logged_and_dropped_and_the_vehicle_still_parks(graph):
     graph.until(lambda: graph.says("simulator", "control holds NaN") and graph.says("controller", "end of plan 1"))
     graph.run(0.1)
     assert graph.state == pytest.approx([0, 0, 0, 0], abs=0.05)
+
+
+@pytest.mark.parametrize("rig", [0.01], indirect=True)
+def test_obstacles_that_cannot_be_read_stop_the_vehicle_and_its_action_then_goes_on(rig):
+    rig.launch("simulator", {"start": [0.0, -3.0, 0.0, 0.0], "send_goal": False}, problem="vehicle", rviz="false")
+    states, handle = rig.listen("state", msg.State), rig.order(GoTo, "go_to", GoTo.Goal(pose=rig.pose(0, 0, pi / 2)))
+    rig.wait(lambda: states and states[-1].values[3] > 0.5)
+    rig.send("obstacles", msg.Obstacles(centers=[1.0, 1.0], radii=[-1.0]))
+    rig.wait(lambda: rig.says("controller", "a radius cannot be negative") and abs(states[-1].values[3]) < 0.05, 5)
+    assert states[-1].values[1] < -1 and not handle.outcome.done()
+    rig.send("obstacles", msg.Obstacles())
+    rig.wait(handle.outcome.done, 10)
+    assert handle.outcome.result().result.message == "arrived"
+    assert states[-1].values == pytest.approx([0, 0, 0, 0], abs=0.1)
 
 
 def test_the_robot_stops_when_the_planner_dies(graph):
