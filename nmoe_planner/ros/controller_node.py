@@ -78,12 +78,11 @@ class ControllerNode(ManagedNode[ControllerSettings]):
                 self._output.stop(now, self._locator)
 
     def _on_trajectory(self, supervisor: Supervisor, message: msg.Trajectory, stamp: float, now: float) -> None:
-        before = supervisor.plan, supervisor.following
         if plan := conversions.read_plan(message, self.formulation):
             supervisor.offer(plan, now)
         else:
             supervisor.withdraw(message.reason, now)
-        if self._output and before != (supervisor.plan, supervisor.following):
+        if self._output:
             self._pace.hurry(now)
 
     def _cycle(self, now: float) -> None:

@@ -112,7 +112,7 @@ class Mission:
             self._arrive(now)
         elif self._ticket:
             along = self._driver.remaining if self._driver else inf
-            left = max(along, distance) if along < inf else distance
+            left = max(along, distance) if along < inf else errand.remaining(motion.position)
             self._ticket.handle.publish_feedback(self._ticket.dialect.feedback(float(left), motion.speed, status))
 
     def _arrive(self, now: float) -> None:

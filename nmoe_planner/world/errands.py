@@ -48,6 +48,12 @@ class Errand:
         turn = 0.0 if yaw is None or self.yaw is None else abs((yaw - self.yaw + pi) % (2 * pi) - pi)
         return float(np.linalg.norm(offset)), turn
 
+    def remaining(self, position: Array) -> float:
+        """Metres to the nearest point of the path, and from there along it."""
+        path = self.path[:, : len(position)]
+        gaps = np.linalg.norm(path - position, axis=1)
+        return float(gaps.min() + np.linalg.norm(np.diff(path[gaps.argmin() :], axis=0), axis=1).sum())
+
     def _place(self) -> None:
         self.path = carry(self._anchor, self._path)
         if self._height is not None:

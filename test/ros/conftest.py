@@ -241,11 +241,7 @@ class Rig(Lockstep):
         """`settings` are parameters for every node, and `world` replaces parts of the shipped ir-sim world."""
         stack = yaml.safe_load((CONFIG / arguments["params_file"]).read_text()) if "params_file" in arguments else {}
         own = stack.setdefault("/**", {"ros__parameters": {}})["ros__parameters"]
-        own |= {
-            "deadline": 20,
-            "network": not os.environ.get("NONET"),
-            **(settings or {}),
-        }  # a deadline is in the machine's time, which must not be felt
+        own |= {"deadline": 20, **(settings or {})}  # a deadline is in the machine's time, which must not be felt
         arguments["params_file"] = self._file("own", stack)
         if world:
             shipped = yaml.safe_load((CONFIG / "irsim" / f"{arguments.get('problem', 'rover')}.yaml").read_text())
