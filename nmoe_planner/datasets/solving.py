@@ -1,5 +1,7 @@
 """What a worker does: solve one batch of requests from the starts that it is given."""
 
+import pickle
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,8 +10,7 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.datasets.store import Shard
 from nmoe_planner.ocp import Formulation
-from nmoe_planner.ocp.balancing import estimate_scales
-from nmoe_planner.ocp.scales import Scales, measure_scales
+from nmoe_planner.ocp.scales import Scales
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.engine import Engine
 from nmoe_planner.planning.screening import rest_is_best
@@ -20,24 +21,8 @@ NEARBY = Effort(iterations=40, mu=1e-5, tolerance=1e-5)  # from a neighbour's so
 SEED_RESTARTS, RESCUE_RESTARTS = 32, 6
 LENIENCE = 8  # times the certificate's allowances: past that, a solution lives off the grid's error
 IMPROVEMENT = 1e-3  # relative: a cost must fall by this to replace a sample's solution
-PILOTS, MIN_PILOTS = 24, 4
-GRID_COVER = 0.9  # the share of the pilots that the dataset's grid must be fine enough for
 
-
-@dataclass(frozen=True, eq=False)
-class Setting:
-    """What all batches of one run share. Copies in other processes are equal by their token."""
-
-    token: str
-    formulation: Formulation
-    knots: int
-    scales: Scales
-
-    def __hash__(self) -> int:
-        return hash(self.token)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setting) and other.token == self.token
+ALONE = threading.Lock()  # a cluster's worker may have several threads, and CasADi's objects bear only one
 
 
 @dataclass(frozen=True)
@@ -49,22 +34,32 @@ class Batch:
     guesses: Array
 
 
+def pack_setting(formulation: Formulation, knots: int, scales: Scales) -> bytes:
+    """What all batches of a run share. It is graphs and numbers, so a worker needs no file of the user's."""
+    return pickle.dumps((formulation, knots, scales))
+
+
 @lru_cache(maxsize=1)
-def prepared(setting: Setting) -> tuple[Engine, Array, bool]:
-    formulation, scales = setting.formulation, setting.scales
-    return Engine(formulation, setting.knots), size_vector(formulation, scales), rest_is_best(formulation, scales)
+def prepared(setting: bytes) -> tuple[Engine, Scales, Array, bool]:
+    """Built once in each process, and compiled for its own processor."""
+    formulation, knots, scales = pickle.loads(setting)
+    return Engine(formulation, knots), scales, size_vector(formulation, scales), rest_is_best(formulation, scales)
 
 
-def solve_batch(setting: Setting, batch: Batch) -> Shard:
-    """Every new sample, solved or not; or, in a repair pass, those that improved."""
-    engine, sizes, rests = prepared(setting)
+def solve_batch(setting: bytes, batch: Batch) -> Shard:
+    """Every new sample, solved or not; or, in a repair pass, those that improved. No sample affects another."""
+    with ALONE:
+        return _solve(batch, *prepared(setting))
+
+
+def _solve(batch: Batch, engine: Engine, scales: Scales, sizes: Array, rests: bool) -> Shard:
     grid, count = engine.grid, len(batch.numbers)
     solutions, costs = np.zeros((count, grid.layout.size), np.float32), np.full(count, np.inf)
     for row, (request, starts) in enumerate(zip(batch.requests, batch.starts.tolist(), strict=True)):
         in_bounds, arrived, _ = engine.screen(request, sizes)
         if (arrived and rests) or not in_bounds:
             continue
-        search = Search(engine, request, setting.scales, sizes)
+        search = Search(engine, request, scales, sizes)
         for start in starts:
             if start >= 0:
                 search.refine("neighbour", grid, batch.guesses[start], NEARBY)
@@ -82,27 +77,3 @@ def solve_batch(setting: Setting, batch: Batch) -> Shard:
                 break
     kept = np.arange(count) if batch.costs is None else np.flatnonzero(np.isfinite(costs))
     return Shard(batch.numbers[kept], batch.requests[kept], solutions[kept], costs[kept])
-
-
-def calibrate(formulation: Formulation, requests: Array) -> tuple[int, Scales]:
-    """The number of knots and the scales for a dataset, from pilot solutions of some of its requests."""
-    engine, estimate = Engine(formulation, formulation.knots), estimate_scales(formulation)
-    sizes, searches = size_vector(formulation, estimate), []
-    for tried, request in enumerate(requests, start=1):
-        search = Search(engine, request, estimate, sizes)
-        if engine.screen(request, sizes)[0]:
-            search.calibrate()
-        if search.optima():
-            searches.append(search)
-        elif tried >= MIN_PILOTS and not searches and (closest := search.closest()) and closest.certificate:
-            causes = "; ".join(map(str, closest.certificate.failures[:1]))
-            raise ValueError(f"none of the first {tried} requests of {formulation.name} has a solution: {causes}")
-    if not searches:
-        raise ValueError(f"the ends of {formulation.name}'s requests break its constraints: check its ranges")
-    solutions = np.array([search.optima()[0].solution for search in searches])
-    scales = measure_scales(formulation, estimate, *engine.grid.unpack(solutions))
-    needed = []
-    for search in searches:
-        search.sizes = size_vector(formulation, scales)
-        needed.append(search.settled(best).grid.knots if (best := search.best()) else formulation.knots)
-    return int(np.quantile(needed, GRID_COVER, method="higher")), scales

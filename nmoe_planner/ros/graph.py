@@ -6,8 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+
 from nmoe_planner.catalog import POLICIES
+from nmoe_planner.ros.parameter_files import check_file
 from nmoe_planner.ros.settings import ControllerSettings
+from nmoe_planner.simulation.scenario import load_scenario
 
 RVIZ_START_UP = 5.0  # seconds that the simulator's first goal waits, so that the motion is seen from its beginning
 
@@ -26,7 +30,7 @@ ARGUMENTS = {
 SIMULATION_ARGUMENTS = ARGUMENTS | {
     "problem": ("vehicle", ARGUMENTS["problem"][1]),
     "discs": ("", "How many discs lie in a field to cross, each seen only from near by; by default there is none"),
-    "scenario": ("", "A scenario's file or shipped name, for a robot that drives through clutter"),
+    "scenario": ("", "A scenario's file or shipped name, which also says which robot drives it"),
     "rviz": ("true" if shutil.which("rviz2") else "false", "Whether to open RViz; by default, if it is installed"),
 }
 IRSIM_ARGUMENTS = ARGUMENTS | {
@@ -37,6 +41,7 @@ IRSIM_ARGUMENTS = ARGUMENTS | {
 ROTORPY_ARGUMENTS = ARGUMENTS | {"seed": ("", "Which field of spheres to cross")}
 # What stands in for the robot, and the arguments of its launch file.
 PLANTS = {"": ARGUMENTS, "simulator": SIMULATION_ARGUMENTS, "irsim": IRSIM_ARGUMENTS, "rotorpy": ROTORPY_ARGUMENTS}
+CONFIGURED = "controller", "planner", "simulator"  # the nodes that have a file of defaults
 IRSIM_STACKS = {"rover": "ros2_control.yaml", "car": "f1tenth.yaml"}
 
 
@@ -58,6 +63,14 @@ def processes(config: Path, given: Mapping[str, str], plant: str = "") -> list[P
     problem, namespace = arguments["problem"], arguments["namespace"] or None
     clock = _given({"use_sim_time": _switch(arguments, "use_sim_time")})
     files = [_find(config, "params_file", arguments["params_file"])] if arguments["params_file"] else []
+    for file in files:
+        check_file(Path(file), [*CONFIGURED, *({plant} - {"", *CONFIGURED})], namespace or "")
+    body: dict[str, Any] = {}
+    if arguments.get("scenario"):
+        scenario = load_scenario(arguments["scenario"])
+        problem, options = scenario.robot, scenario.options
+        body = {name: getattr(options, name) for name in ("radius", "sight", "margin", "tolerance", "yaw_tolerance")}
+        body["footprint"] = None if options.footprint is None else np.ravel(options.footprint).astype(float).tolist()
     # Other people's simulators are driven with the very files that real stacks are.
     if plant == "irsim":
         if problem not in IRSIM_STACKS:
@@ -69,7 +82,7 @@ def processes(config: Path, given: Mapping[str, str], plant: str = "") -> list[P
         raise ValueError("give problem, or a params_file that names one")
 
     def node(name: str, **values: Any) -> Process:
-        defaults = [str(config / f"{name}.yaml")] if name in ("planner", "controller", "simulator") else []
+        defaults = [str(config / f"{name}.yaml")] if name in CONFIGURED else []
         parameters: list[str | dict[str, Any]] = [*defaults, *files]
         if values := _given({"problem": problem, **clock, **values}):
             parameters.append(values)
@@ -80,7 +93,7 @@ def processes(config: Path, given: Mapping[str, str], plant: str = "") -> list[P
         raise ValueError(f"controller must be one of {', '.join(known)}, not {controller!r}")
     if planned := controller == "tracker":
         horizon, optimal = _number(arguments, "horizon"), _switch(arguments, "optimal")
-        planner = node("planner", model=arguments["model"], horizon=horizon, optimal=optimal)
+        planner = node("planner", model=arguments["model"], horizon=horizon, optimal=optimal, **body)
         graph = [planner, node("controller", controller=controller)]
     else:
         graph = [node("controller", controller=controller, model=arguments["model"])]

@@ -1,6 +1,5 @@
 """Declaring a node's parameters, and reading them into its settings. A mistake raises a ValueError that names it."""
 
-from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -9,7 +8,7 @@ from rclpy.node import Node
 
 from nmoe_planner.arrays import finite_array
 from nmoe_planner.ocp import Formulation
-from nmoe_planner.ros.settings import KINDS, Settings
+from nmoe_planner.ros.settings import Settings
 
 S = TypeVar("S", bound=Settings)
 
@@ -39,15 +38,6 @@ def read_problem_parameters(node: Node, formulation: Formulation) -> dict[str, f
                 raise ValueError(f"parameters.{each} must be one number, not {value}")
             given[each] = float(value)
     return given
-
-
-def refuse_unknown(node: Node) -> None:
-    """ROS ignores a misspelt parameter, which would leave a robot with the default size or speed."""
-    known = {*node.list_parameters([], 0).names, *(name for kind in KINDS for name in kind.model_fields)}
-    for name in node._parameter_overrides:  # rclpy has no public list of them
-        if name not in known and not name.startswith("qos_overrides."):
-            like = [each for each in known if each.endswith(f".{name}")] or get_close_matches(name, known, 1)
-            raise ValueError(f"parameter {name} is unknown" + "".join(f": is {each} meant?" for each in like))
 
 
 def _declare(node: Node, name: str, default: Any, description: str) -> Any:

@@ -143,7 +143,7 @@ class PlannerNode(ManagedNode[PlannerSettings]):
             self._fault = silence if state is not None else "no state has arrived yet"
         replanner.pause(self._fault)
         if state is not None and reckoning.arrival >= self._searched and replanner.is_due(now):
-            replanner.step(now, state, reckoning.lead)
+            replanner.step(now, state, reckoning.lead, reckoning.authority)
             self._searched = -inf if self._drives else self.now()
             if plan := replanner.plan:
                 reckoning.parameters, reckoning.time_zero = plan.parameters, plan.start

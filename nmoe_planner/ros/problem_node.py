@@ -2,6 +2,7 @@
 
 import re
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,7 +23,8 @@ from std_msgs.msg import Header
 
 from nmoe_planner.catalog import load_problem
 from nmoe_planner.ros.conversions import read_time, write_time
-from nmoe_planner.ros.parameters import S, read_problem_parameters, read_settings, refuse_unknown
+from nmoe_planner.ros.parameter_files import unused_keys
+from nmoe_planner.ros.parameters import S, read_problem_parameters, read_settings
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 REPORT_PERIOD = 1.0  # seconds between repeats of one diagnosis, and between complaints about one topic
@@ -54,7 +56,8 @@ class ProblemNode(Node, Generic[S]):
         self.problem = load_problem(self.settings.problem)
         self.formulation = self.problem.formulation
         self.given_parameters = read_problem_parameters(self, self.formulation)
-        refuse_unknown(self)
+        if unused := unused_keys(self._parameter_overrides, self.get_parameters_by_prefix("")):
+            self.get_logger().warning(f"these are no parameters of this node, and do nothing: {', '.join(unused)}")
         # Enough to brake and to draw by, until a plan brings its own.
         self.nominal_parameters = {
             each.name: sum(each.start or ()) / 2 if each.default is None else each.default
@@ -153,8 +156,12 @@ class ProblemNode(Node, Generic[S]):
 
 def run(make: Callable[[], ProblemNode]) -> int:
     """Spin a node until it is interrupted. A mistake in its parameters ends it with one line that says so."""
-    # rclpy's own handlers shut the context down at once, and a last command to stop could not be sent.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        # rclpy's own handlers shut the context down at once, and a last command to stop could not be sent.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # a parameter file that ROS cannot read
+        print(f"nmoe_planner: {error}", file=sys.stderr)
+        return 1
     executor, interrupts = SingleThreadedExecutor(), []
     with suppress(KeyboardInterrupt):
         try:

@@ -114,8 +114,8 @@ def test_the_nodes_work_only_while_active_and_stop_the_robot_when_they_cease_to_
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [
-        ({"raduis": 0.5}, "raduis is unknown: is radius meant"),
-        ({"max_speed": 0.5}, "max_speed is unknown: is parameters.max_speed meant"),
+        ({"raduis": 0.5}, "'raduis'; did you mean radius"),
+        ({"max_speed": 0.5}, "'max_speed'; did you mean parameters.max_speed"),
         ({"parameters": {"max_speed": -1}}, "max_speed is -1"),
         ({"footprint": [0.1, 0.2, 0.3]}, "footprint needs an x and a y"),
         ({"odom_topic": ""}, "set odom_topic"),

@@ -53,3 +53,9 @@ def test_the_drone_streams_before_a_goal_crosses_the_spheres_and_keeps_hovering(
     assert np.diff([*(read_time(each.header.stamp) for each in setpoints), rig.time]).max() < 0.05
     assert read_xyz(setpoints[-1].velocity) == (0, 0, 0) and setpoints[-1].position == setpoints[-10].position
     assert {(each.coordinate_frame, each.type_mask) for each in setpoints} == {(1, 0)}
+
+
+def test_a_scenario_in_our_own_simulator_gives_the_planner_its_robot_and_its_size(rig):
+    rig.launch("simulator", scenario="door", rviz="false")
+    rig.wait(lambda: rig.says("planner", "it has arrived"), 20)
+    assert rig.nodes["planner"].settings.footprint
