@@ -109,7 +109,9 @@ class Driver:
         if not held and (touched := self.solver.touched(ask(destination.rest))) is not None:
             return Answer(None, False, False, options.period, Progress.EMERGENCY, f"it touches obstacle {touched}")
 
-        there = destination.is_met(start, options) and (left <= 0 or not situation.final or self._stopping)
+        there = destination.is_met(start, options) and (
+            left <= 0 or not situation.final or self._stopping or astray > 1
+        )
         if situation.halt:
             self._advance.be_patient()
         elif there:
