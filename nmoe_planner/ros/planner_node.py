@@ -69,7 +69,7 @@ class PlannerNode(ManagedNode[PlannerSettings]):
         self._pace = Pace(self, settings.rate, self._cycle)
         self._controls = self.collect(msg.Control, "control", self._on_control, STREAM)
         self._locator = Locator(self, self._observe, self._expected, places=True)
-        self._senses = Senses(self, self._locator.frames, self._pace.hurry)
+        self._senses = Senses(self, self._locator.frames, self._pace.hurry if self._drives else self._cycle)
         driver = self._planner if isinstance(self._planner, Driver) else None
         self._mission = Mission(self._replanner, driver, self._locator.frames, self._chassis, settings)
         self.listen(msg.Goal, "goal", self._on_goal, RELIABLE)
@@ -135,9 +135,10 @@ class PlannerNode(ManagedNode[PlannerSettings]):
         self._look(now)
         fresh = self._is_fresh(now)
         state = self._start(now) if fresh or self._drives else None
-        self.deliver(
-            "goal", lambda *_: self._mission.steer(now, state if fresh else None, self.diagnosis[1]), True, None
-        )
+        try:
+            self._mission.steer(now, state if fresh else None, self.diagnosis[1])
+        except ValueError as error:
+            self.drop("goal", error, now)
         silence = f"no state has arrived for over {self._patience:g} s"
         if self._drives and not fresh:  # it makes a certified stop from the state that it reckons
             self._fault = silence if state is not None else "no state has arrived yet"

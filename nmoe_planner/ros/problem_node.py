@@ -127,10 +127,13 @@ class ProblemNode(Node, Generic[S]):
                 raise ValueError(f"its frame is {header.frame_id!r:.80}, but frame_id is {self.settings.frame_id!r}")
             callback(message, (header and read_time(header.stamp)) or now, now)
         except ValueError as error:
-            self._dropped, self._complaint = self._dropped + 1, f"{topic}: {error}"
-            if topic.startswith("goal") or now >= self._complained.get(topic, -inf) + REPORT_PERIOD:
-                self._complained[topic], self._reported = now, -inf
-                self.get_logger().error(f"dropped a message on {self._complaint}")
+            self.drop(topic, error, now)
+
+    def drop(self, topic: str, error: ValueError, now: float) -> None:
+        self._dropped, self._complaint = self._dropped + 1, f"{topic}: {error}"
+        if topic.startswith("goal") or now >= self._complained.get(topic, -inf) + REPORT_PERIOD:
+            self._complained[topic], self._reported = now, -inf
+            self.get_logger().error(f"dropped a message on {self._complaint}")
 
     def disconnect(self) -> None:
         """End every subscription and timer."""

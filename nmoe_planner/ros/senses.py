@@ -12,7 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from nmoe_msgs import msg
-from nmoe_planner.planning.reckoning import require_past
+from nmoe_planner.planning.reckoning import CLOCK_SKEW, require_past
 from nmoe_planner.ros import conversions, readings
 from nmoe_planner.ros.managed_node import ManagedNode
 from nmoe_planner.ros.problem_node import NEWEST
@@ -58,7 +58,7 @@ class Senses:
         """Read each topic's newest message that need not wait for the odometry."""
         for (topic, read), queue in self._waiting.items():
             message = None
-            while queue and not self._is_early(queue[0][1], now - queue[0][0]):
+            while queue and not self._is_early(*queue[0], now):
                 message = queue.popleft()[1]
             if message is not None:
                 self._node.deliver(topic, partial(self._take, topic, read), True, message)
@@ -69,10 +69,11 @@ class Senses:
             if queue and not isinstance(queue[0][1], OccupancyGrid):
                 queue.clear()
 
-    def _is_early(self, message: Any, waited: float) -> bool:
+    def _is_early(self, arrival: float, message: Any, now: float) -> bool:
         needs_odometry = isinstance(message, LaserScan | PointCloud2) or self._frames.rides(message.header.frame_id)
-        ahead = conversions.read_time(message.header.stamp) - self._frames.newest
-        return needs_odometry and ahead > FORESIGHT and waited < self._settings.sensor_timeout
+        stamp, is_patient = conversions.read_time(message.header.stamp), now - arrival < self._settings.sensor_timeout
+        # One from a clock that is ahead is refused at once: waiting for its time would place it wrongly.
+        return needs_odometry and is_patient and self._frames.newest + FORESIGHT < stamp <= arrival + CLOCK_SKEW
 
     def _hold(self, queue: deque[tuple[float, Any]], message: Any, stamp: float, now: float) -> None:
         message.header.stamp = conversions.write_time(stamp)

@@ -28,7 +28,7 @@ class RobotSettings(Settings):
 
 
 class SensorSettings(RobotSettings):
-    radius: float | None = Field(default=None, gt=0, description="Metres; the robot is this disc or sphere")
+    radius: float | None = Field(default=None, ge=0, description="Metres; the robot is this disc or sphere")
     footprint: list[float] | None = Field(
         default=None, description="Or this polygon: x, y, x, y... in the base's frame"
     )

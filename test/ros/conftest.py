@@ -36,7 +36,7 @@ PATIENCE = 300  # seconds; a cold compilation on a busy machine fits
 TICK = 10_000_000  # nanoseconds: the controller's period
 TOPICS = {"state": msg.State, "control": msg.Control, "trajectory": msg.Trajectory, "obstacles": msg.Obstacles}
 # For each node, a topic that it publishes steadily, and the seconds by which that may trail a stepped clock.
-PULSES = {"controller": ("control", 0.001), "simulator": ("state", 0.021), "planner": ("trajectory", 0.081)}
+PULSES = {"controller": ("control", 0.001), "simulator": ("state", 0.021), "planner": ("trajectory", 0.051)}
 numbers = itertools.count()
 
 

@@ -7,10 +7,12 @@ from math import inf, nan, pi
 
 import numpy as np
 import pytest
+from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from nmoe_msgs import msg
@@ -157,6 +159,7 @@ def test_no_bad_reading_crashes_a_node_or_passes_for_free_space(rig):
         ("lidar", changed(scan, angle_increment=nan), "must be finite"),
         ("lidar", changed(scan, range_max=2.0), "sight must not be 4 m"),
         ("lidar", changed(scan, frame_id="nowhere"), "its frame is 'nowhere'"),
+        ("lidar", changed(scan, header=Header(stamp=Time(sec=9999), frame_id="laser")), "in the future"),
         ("camera", PointCloud2(), "it holds no valid point"),
         ("camera", write_cloud(cloud.header, np.full((9, 3), nan)), "it holds no valid point"),
         ("camera", changed(cloud, width=2_000_001), "at most 2,000,000"),
