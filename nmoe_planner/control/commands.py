@@ -42,7 +42,8 @@ class Throttle:
         # The last command looked a whole period ahead, which may not be what has passed.
         begun = state if self.command is None else self.command + self._rate * min(now - self._until, self._period)
         self._rate, self._until = self._rates(state, control), now + self._period
-        wanted = (begun + self._rate * self._period).clip(state - self._slack, state + self._slack).clip(*self._limits)
+        leash = np.minimum(state - self._slack, 0), np.maximum(state + self._slack, 0)  # slowing is always allowed
+        wanted = (begun + self._rate * self._period).clip(*leash).clip(*self._limits)
         self._rate = (wanted - begun) / self._period
         self.command = np.where(self._driven, wanted, state)
         return self.command

@@ -1,6 +1,6 @@
 """Occupancy grids as obstacles."""
 
-from math import isfinite, sqrt
+from math import sqrt
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from nmoe_planner.world.memory import Sensing
 from nmoe_planner.world.transforms import carry, inverse
 
 MAX_CELLS = 100_000_000
-FINEST = 0.005  # metres; a finer grid has too many cells near the robot
+FINEST, COARSEST = 0.004, 100.0  # metres; a finer grid has too many cells near the robot
 LETHAL = 100  # a costmap marks 99 where the robot's centre may not be, which would count its radius twice
 
 
@@ -22,8 +22,8 @@ class Grid:
     ) -> None:
         if not 1 <= cells.size <= MAX_CELLS:
             raise ValueError(f"the grid has {cells.size:,} cells, but needs 1 to {MAX_CELLS:,}")
-        if not (isfinite(resolution) and resolution >= FINEST):
-            raise ValueError(f"resolution is {resolution:g}, but must be {FINEST:g} m or more")
+        if not FINEST <= resolution <= COARSEST:
+            raise ValueError(f"resolution is {resolution:g}, but must be from {FINEST:g} to {COARSEST:g} m")
         self._cells, self._resolution, self._origin = cells, resolution, origin
         self._occupied, self._unknown_is_free = occupied, unknown_is_free
 

@@ -14,6 +14,7 @@ MAX_POINTS = 2_000_000
 PIXEL = radians(2)  # within which a cloud's nearest return stands for all
 COLUMNS, ROWS = round(2 * pi / PIXEL) + 1, round(pi / PIXEL) + 1
 MOST_RAYS = 30_000  # of a cloud's, that clear what is remembered; every return still counts as an obstacle
+SLOWEST = 0.5  # seconds for a scan; a driver that claims longer has its time_increment wrong
 AHEAD = radians(45)  # to either side of the robot's nose
 WIDEST_BLIND_SPOT = radians(20)  # in that sector
 LEAST_SIGHTED = 0.1  # of all beams
@@ -64,7 +65,7 @@ class Scan:
         self._hits = hits = np.flatnonzero((measured | close) & ~free)
         angles, lengths = self._angles[hits], np.maximum(ranges[hits], fan.range_min)
         self.points = np.array([lengths * np.cos(angles), lengths * np.sin(angles), 0 * lengths]).T
-        self.delays = hits * fan.time_increment if fan.time_increment else None
+        self.delays = hits * fan.time_increment if 0 < abs(fan.time_increment) * len(ranges) < SLOWEST else None
 
     def sees_past(self, points: Array, slack: float) -> Array:
         fan, (x, y, z) = self._fan, points.T

@@ -30,6 +30,12 @@ def test_a_command_neither_runs_away_from_a_base_that_is_held_nor_passes_a_limit
     assert command == pytest.approx([0, 0, 0, 0.4 * 2, -0.4])
 
 
+def test_odometry_that_claims_a_great_speed_does_not_drag_the_command_up():
+    throttle = Throttle(chassis(problems.rover), 0.05)
+    throttle.push(0, np.array([0, 0, 0, 0.5, 0]), np.zeros(2))
+    assert throttle.push(0.05, np.array([0, 0, 0, 99, 99]), np.array([-2.0, 0]))[3:] == pytest.approx([0.4, 0])
+
+
 def test_a_drone_without_a_plan_brakes_in_a_line_and_its_setpoint_then_moves_only_if_it_is_flown_away():
     made, here = chassis(problems.drone), np.array([0, 0, 2.0])
     hover, (top_speed, stopping_time) = Hover(made), made.formulation.pace(made.values).full().ravel()
