@@ -102,9 +102,7 @@ def main():
                 results.append((good, sim.touched, seconds))
                 print(f"{label}: {'contact' if sim.touched else 'ok' if good else 'failed'}, {seconds:.1f} s, {text}")
     good, touched, seconds = np.array(results).T
-    print(
-        f"{good.sum():.0f} of {len(good)} ok, {touched.sum():.0f} contacts, {seconds[good == 1].mean():.1f} s each"
-    )
+    print(f"{good.sum():.0f} of {len(good)} ok, {touched.sum():.0f} contacts, {seconds[good == 1].mean():.1f} s each")
 
 
 if __name__ == "__main__":

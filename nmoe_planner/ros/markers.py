@@ -75,7 +75,7 @@ class Scene:
 
 
 def draw_path(header: Header, chassis: Chassis, trajectory: Trajectory | None) -> Path:
-    states = trajectory.state(trajectory.breaks) if trajectory else np.empty(0)
+    states = trajectory.state(trajectory.breaks) if trajectory else np.empty((0, 0))
     poses = (write_pose(each.position, each.yaw or 0.0) for each in map(chassis.kinematics, states))
     return Path(header=header, poses=[PoseStamped(header=header, pose=pose) for pose in poses])
 
