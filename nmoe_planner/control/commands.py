@@ -11,6 +11,7 @@ from nmoe_planner.control.chassis import Chassis, Kinematics
 LONGEST_LAG = 0.4  # seconds of full effort by which a command may run ahead of the base
 TURNED_BY_HAND = 0.5  # radians from its setpoint at which a hovering drone is taken to be in a pilot's hands
 FLOWN_BY_HAND = 0.5  # metres, likewise
+SWING = 1.0  # seconds in which a drone's yaw reaches its fastest rate
 TRAVELLING = 0.3  # metres a second from which a drone faces the way it flies
 
 
@@ -56,7 +57,7 @@ class Nose:
     """A drone's yaw, which its plans leave free: it turns towards its way, so that a camera sees what lies ahead."""
 
     def __init__(self, fastest: float) -> None:
-        self._fastest, self._time = fastest, 0.0
+        self._fastest, self._time, self._rate = fastest, 0.0, 0.0
         self._yaw: float | None = None
 
     def turn(self, now: float, velocity: Array, measured: float) -> tuple[float, float]:
@@ -66,9 +67,11 @@ class Nose:
         if self._yaw is None or (not travelling and abs(remainder(measured - self._yaw, 2 * pi)) > TURNED_BY_HAND):
             self._yaw = measured
         error = remainder(atan2(velocity[1], velocity[0]) - self._yaw, 2 * pi) if travelling else 0.0
-        rate = min(max(error / LONGEST_LAG, -self._fastest), self._fastest)
-        self._yaw = remainder(self._yaw + rate * seconds, 2 * pi)
-        return self._yaw, rate
+        # Rotors have little authority in yaw: a jump of its rate saturates them, and the drone leaves its path.
+        wanted, most = min(max(error / SWING, -self._fastest), self._fastest), self._fastest / SWING * seconds
+        self._rate += min(max(wanted - self._rate, -most), most)
+        self._yaw = remainder(self._yaw + self._rate * seconds, 2 * pi)
+        return self._yaw, self._rate
 
 
 class Hover:

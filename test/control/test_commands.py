@@ -47,8 +47,9 @@ def test_a_drone_without_a_plan_brakes_in_a_line_and_its_setpoint_then_moves_onl
     assert hover.keep(6, here - 1, is_recent=True).position == pytest.approx(here - 1)
 
 
-def test_a_drones_nose_turns_the_short_way_to_its_course_at_a_bounded_rate():
+def test_a_drones_nose_turns_the_short_way_to_its_course_at_a_rate_that_never_jumps():
     nose = Nose(1.0)
     assert nose.turn(0, np.zeros(3), 2.5) == (2.5, 0)
-    turns = np.array([nose.turn(step / 50, np.array([0, -1.0, 0]), 2.5) for step in range(1, 300)])
+    turns = np.array([nose.turn(step / 50, np.array([0, -1.0, 0]), 2.5) for step in range(1, 500)])
     assert turns[-1, 0] == pytest.approx(-pi / 2, abs=0.01) and 0 < turns[:, 1].min() < turns[:, 1].max() == 1
+    assert np.abs(np.diff(turns[:, 1], prepend=0)).max() == pytest.approx(1 / 50)
