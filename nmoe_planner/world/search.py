@@ -48,7 +48,7 @@ def search(terrain: Terrain, ends: Array, box: Array, cell: float, usual: Path |
     (start, goal), sides, rounding = ends, box[1] - box[0], ROUNDING[len(box[0])]
     cell = max(cell, (sides.prod() / MAX_CELLS[len(sides)]) ** (1 / len(sides)))
     shape = tuple((np.ceil((sides / cell + 1) / rounding).astype(int) * rounding).tolist())
-    places, border, columns, lengths = _grid(shape)
+    places, columns, lengths = _grid(shape)
     step = np.maximum(sides, 1e-6) / (np.array(shape) - 1)
     points = box[0] + places * step
 
@@ -72,7 +72,9 @@ def search(terrain: Terrain, ends: Array, box: Array, cell: float, usual: Path |
     totals, before = dijkstra(graph, indices=first, return_predecessors=True)
 
     left, inside = np.sqrt(((points - goal) ** 2).sum(axis=1)), ((box[0] <= goal) & (goal <= box[1])).all()
-    exits = np.isfinite(totals) & (left < 2 * cell if inside else border)
+    # From any other face, such as the floor, the straight way on would lead back through the box.
+    facing = (((places == 0) & (goal < box[0])) | ((places == np.array(shape) - 1) & (goal > box[1]))).any(axis=1)
+    exits = np.isfinite(totals) & (left < 2 * cell if inside else facing)
     ranks = np.where(exits, totals + left, np.inf) if exits.any() else totals + 1e3 * left
     trail = [int(ranks.argmin())]
     while trail[-1] != first:
@@ -96,8 +98,8 @@ def _pulled(points: Array, cost: Callable[[Array], Array]) -> Array:
 
 
 @lru_cache(maxsize=8)
-def _grid(shape: tuple[int, ...]) -> tuple[Array, Array, Array, Array]:
-    """Each cell's indices, whether it is on the border, and its neighbours; and each move's squared steps."""
+def _grid(shape: tuple[int, ...]) -> tuple[Array, Array, Array]:
+    """Each cell's indices and its neighbours; and each move's squared steps."""
     moves = np.array([move for move in product((-1, 0, 1), repeat=len(shape)) if 0 < np.abs(move).sum() <= 2])
     numbers = np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
     padded = np.pad(numbers, 1, mode="edge")  # a move off the grid slides along its edge
@@ -105,5 +107,4 @@ def _grid(shape: tuple[int, ...]) -> tuple[Array, Array, Array, Array]:
         padded[tuple(slice(1 + by, 1 + by + size) for by, size in zip(move, shape, strict=True))] for move in moves
     ]
     places = np.indices(shape).reshape(len(shape), -1).T
-    border = ((places == 0) | (places == np.array(shape) - 1)).any(axis=1)
-    return places, border, np.stack(shifted, axis=-1).reshape(-1, len(moves)), moves**2
+    return places, np.stack(shifted, axis=-1).reshape(-1, len(moves)), moves**2

@@ -55,3 +55,10 @@ def test_in_space_the_route_keeps_under_the_ceiling():
     router = route(Obstacles([[3, 0, 0.6]], [1.2]), [6, 0, 1.2], (0, 0, 1.2), bounds)
     points = router.route.between(0, router.route.length, 0.05)[1]
     assert points[:, 2].max() <= 1.5 and np.linalg.norm(points - [3, 0, 0.6], axis=1).min() > 1.2 + RADIUS - 0.1
+
+
+def test_the_way_to_a_far_goal_does_not_leave_by_the_floor():
+    bounds = [[-np.inf, -np.inf, 0], [np.inf, np.inf, 9]]
+    router = route(Obstacles([[2, 0, 0]], [1]), [50, 0, 0], start=[0, 0, 0], bounds=bounds)
+    way = router.route.at(np.linspace(0, 6, 100))
+    assert router.open and np.linalg.norm(way - [2, 0, 0], axis=1).min() > 1 + RADIUS / 2
