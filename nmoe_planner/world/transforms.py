@@ -10,7 +10,6 @@ from math import atan2, hypot, inf, isfinite
 from operator import itemgetter
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from nmoe_planner.arrays import Array
 
@@ -31,10 +30,18 @@ def checked(label: str, sample: Sample) -> Sample:
     return sample
 
 
-def placement(sample: Sample | Array) -> Array:
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(sample[3:]).as_matrix(), sample[:3]
-    return matrix
+def placement(sample: Sample) -> Array:
+    """Written out, since scipy's Rotation takes several times as long, and each cycle makes several."""
+    east, north, up, x, y, z, w = sample
+    s = 2 / (x * x + y * y + z * z + w * w)
+    return np.array(
+        [
+            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), east],
+            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), north],
+            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), up],
+            [0, 0, 0, 1],
+        ]
+    )
 
 
 def inverse(matrix: Array) -> Array:
@@ -76,11 +83,9 @@ class Motion:
 
     def after(self, seconds: float) -> "Motion":
         """If the velocities last. The chord points half-way round the turn."""
-        half = np.eye(4)
-        half[:3, :3] = Rotation.from_rotvec(self.angular * seconds / 2).as_matrix()
-        chord = half.copy()
-        chord[:3, 3] = self.linear * seconds
-        return Motion(self.pose @ half @ chord, self.linear, self.angular)
+        half = *(self.angular * seconds / 4).tolist(), 1.0  # as a quaternion, to second order in the angle
+        step = placement((0, 0, 0, *half)) @ placement((*(self.linear * seconds).tolist(), *half))
+        return Motion(self.pose @ step, self.linear, self.angular)
 
     def of_part(self, mount: Array) -> "Motion":
         """The motion of a frame that is fixed to the body at `mount`."""
@@ -105,7 +110,7 @@ class Link:
         (early, first), (late, second) = self.samples[index - 1 : index + 1]
         start, end = np.array(first), np.array(second)
         end[3:] *= 1 if start[3:] @ end[3:] >= 0 else -1
-        return placement(start + (end - start) * (time - early) / (late - early)), 0.0
+        return placement(tuple(start + (end - start) * (time - early) / (late - early))), 0.0
 
 
 class Frames:
