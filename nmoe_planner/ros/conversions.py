@@ -2,11 +2,15 @@
 
 from array import array
 from collections.abc import Sequence
+from math import cos, sin
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion
 from numpy.typing import ArrayLike
+from sensor_msgs.msg import PointCloud2, PointField
+from std_msgs.msg import Header
 
 from nmoe_msgs import msg
 from nmoe_planner.arrays import Array, finite_array
@@ -27,6 +31,24 @@ def write_time(seconds: float) -> Time:
 def flat(values: ArrayLike) -> array:
     """Row-major, in the type that a float64[] field takes without checking each number."""
     return array("d", np.asarray(values, dtype=float).tobytes())
+
+
+def write_xyz(kind: type, coordinates: Array) -> Any:
+    """A Point or a Vector3 from two or three coordinates."""
+    return kind(**dict(zip("xyz", coordinates.tolist(), strict=False)))
+
+
+def write_pose(position: Array, yaw: float) -> Pose:
+    return Pose(position=write_xyz(Point, position), orientation=Quaternion(z=sin(yaw / 2), w=cos(yaw / 2)))
+
+
+def write_cloud(header: Header, points: Array) -> PointCloud2:
+    fields = [
+        PointField(name=name, offset=4 * "xyz".index(name), datatype=PointField.FLOAT32, count=1) for name in "xyz"
+    ]
+    cloud = PointCloud2(header=header, height=1, width=len(points), fields=fields, point_step=12)
+    cloud.row_step, cloud.data = 12 * len(points), array("B", points.astype("<f4").tobytes())
+    return cloud
 
 
 def read_named(label: str, names: Sequence[str], values: Sequence[float]) -> dict[str, float]:

@@ -40,7 +40,7 @@ def unused_keys(given: Iterable[str], declared: Collection[str]) -> list[str]:
     known = {*declared, *_fields(Settings)}
     unknown = [key for key in given if key not in known]
     for key in unknown:
-        if meant := _meant(key, declared):
+        if meant := f"parameters.{key}" if f"parameters.{key}" in declared else _meant(key, declared):
             raise ValueError(f"there is no parameter {key!r:.60}; did you mean {meant}?")
     return unknown
 

@@ -1,6 +1,6 @@
 """The nodes when messages are bad, processes die and clocks jump."""
 
-from math import nan
+from math import nan, pi
 
 import pytest
 from builtin_interfaces.msg import Time
@@ -9,6 +9,7 @@ from geometry_msgs.msg import Point, Pose, PoseStamped
 from std_msgs.msg import Header
 
 from nmoe_msgs import msg
+from nmoe_msgs.action import GoTo
 
 FAR = {"start": [0, -10, 0, 0]}  # a straight drive of several seconds
 BAD_MESSAGES = [
@@ -18,8 +19,6 @@ BAD_MESSAGES = [
     ("planner", "goal", msg.Goal(parameter_names=["mass"], parameter_values=[1.0]), "'mass' is unknown"),
     ("planner", "goal", msg.Goal(header=Header(frame_id="map")), "its frame is 'map'"),
     ("planner", "goal_pose", PoseStamped(pose=Pose(position=Point(x=nan))), "position holds NaN"),
-    ("planner", "obstacles", msg.Obstacles(centers=[1.0, 1.0], radii=[-1.0]), "a radius cannot be negative"),
-    ("planner", "obstacles", msg.Obstacles(centers=[1.0, 1.0, 1.0], radii=[1.0]), "obstacles have 3 coordinates"),
     ("planner", "state", msg.State(values=[1.0]), "state has 1 values, but needs 4"),
     ("controller", "state", msg.State(values=[0.0, nan, 0.0, 0.0]), "state holds NaN"),
     ("controller", "state", msg.State(header=Header(stamp=Time(sec=9999)), values=[0.0] * 4), "in the future"),
@@ -40,6 +39,20 @@ def test_bad_messages_are_logged_and_dropped_and_the_vehicle_still_parks(graph):
     graph.until(lambda: graph.says("simulator", "control holds NaN") and graph.says("controller", "end of plan 1"))
     graph.run(0.1)
     assert graph.state == pytest.approx([0, 0, 0, 0], abs=0.05)
+
+
+@pytest.mark.parametrize("rig", [0.01], indirect=True)
+def test_obstacles_that_cannot_be_read_stop_the_vehicle_and_its_action_then_goes_on(rig):
+    rig.launch("simulator", {"start": [0.0, -3.0, 0.0, 0.0], "send_goal": False}, problem="vehicle", rviz="false")
+    states, handle = rig.listen("state", msg.State), rig.order(GoTo, "go_to", GoTo.Goal(pose=rig.pose(0, 0, pi / 2)))
+    rig.wait(lambda: states and states[-1].values[3] > 0.5)
+    rig.send("obstacles", msg.Obstacles(centers=[1.0, 1.0], radii=[-1.0]))
+    rig.wait(lambda: rig.says("controller", "a radius cannot be negative") and abs(states[-1].values[3]) < 0.05, 5)
+    assert states[-1].values[1] < -1 and not handle.outcome.done()
+    rig.send("obstacles", msg.Obstacles())
+    rig.wait(handle.outcome.done, 10)
+    assert handle.outcome.result().result.message == "arrived"
+    assert states[-1].values == pytest.approx([0, 0, 0, 0], abs=0.1)
 
 
 def test_the_robot_stops_when_the_planner_dies(graph):
@@ -84,7 +97,7 @@ def test_a_clock_that_jumps_back_ends_the_plan_and_a_new_goal_still_works(graph)
 
 
 def test_mistaken_parameters_end_a_node_with_a_line_that_names_them(graph):
-    graph.start("vehicel", stepped=False, simulate=False, controller={"rate": -1})
+    graph.start("vehicel", stepped=False, plant="", controller={"rate": -1})
     assert {name: child.wait(120) for name, child in graph.children.items()} == {"planner": 1, "controller": 1}
     assert "unknown problem 'vehicel'" in graph.log("planner") and "Traceback" not in graph.log("planner")
     assert "parameter rate: Input should be greater than 0" in graph.log("controller")
