@@ -139,7 +139,8 @@ class OnlinePath:
         refined, report = refine(guessed, request, sizes, effort)
         status, iterations, cost, _ = ca.vertsplit(report)
         better = ca.logic_and(status == CONVERGED, cost < best)
-        kept = [ca.if_else(better, *pair, True) for pair in ((cost, best), (place, chosen), (refined, solution))]
+        # Not CasADi's short circuit: each of its branches would run the refiner again.
+        kept = [ca.if_else(better, *pair) for pair in ((cost, best), (place, chosen), (refined, solution))]
         inputs = [
             record,
             best,
