@@ -59,17 +59,19 @@ static __attribute__((unused, noinline)) void lanes_sincos(lanes x, lanes* both)
 /* A column of z += x y, in up to BLOCKS vectors whose sums need not wait for each other. The last vector ends on the
  * last row, and may overlap the one before. `picks` are the rows of y's nonzeros, or null if it is dense. */
 #define BLOCKS 5
-#define EACH_BLOCK _Pragma("GCC unroll 5") for (int b = 0; b < BLOCKS; ++b) if (b * LANES < rows)
-#define BLOCK(column) (*(unaligned_lanes*)((column) + (b * LANES < rows - LANES ? b * LANES : rows - LANES)))
+#define EACH_BLOCK(f) f(0) f(1) f(2) f(3) f(4) /* named sums stay in registers, and an array's would not */
+#define BLOCK(column, b) (*(unaligned_lanes*)((column) + (b * LANES < rows - LANES ? b * LANES : rows - LANES)))
+#define LOAD_SUM(b) lanes sum##b = {0}; if (b * LANES < rows) sum##b = BLOCK(z, b);
+#define ADD_TERM(b) if (b * LANES < rows) sum##b += BLOCK(column, b) * y[k];
+#define STORE_SUM(b) if (b * LANES < rows) BLOCK(z, b) = sum##b;
 INLINE void add_columns(const double* x, long stride, long rows, const double* y, const long long* picks, long count,
                         double* z) {
-  lanes sums[BLOCKS] = {{0}};
-  EACH_BLOCK sums[b] = BLOCK(z);
+  EACH_BLOCK(LOAD_SUM)
   for (long k = 0; k < count; ++k) {
     const double* column = x + (picks ? picks[k] : k) * stride;
-    EACH_BLOCK sums[b] += BLOCK(column) * y[k];
+    EACH_BLOCK(ADD_TERM)
   }
-  EACH_BLOCK BLOCK(z) = sums[b];
+  EACH_BLOCK(STORE_SUM)
 }
 
 /* z += x y, column-major, with x and z dense. y has CasADi's `sparsity`, or is dense if that is null. */
