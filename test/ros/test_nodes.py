@@ -81,7 +81,7 @@ def test_the_drone_flies_round_an_obstacle_and_hovers_when_its_goal_is_covered(g
     graph.run(1)
     assert graph.state[:3] == pytest.approx(start, abs=1e-3)
 
-    sphere = msg.Obstacles(centers=center, radii=[radius + 0.005])  # a margin for the tracking error
+    sphere = msg.Obstacles(centers=center, radii=[radius + 0.03])  # for tracking a plan that comes 50 ms late
     graph.insist("obstacles", sphere, lambda: "obstacles" in graph.watch_markers())
     graph.send("goal", msg.Goal())
     graph.until(lambda: graph.says("controller", "at the end of plan 1"))
