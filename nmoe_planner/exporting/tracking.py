@@ -5,12 +5,13 @@ import numpy as np
 
 from nmoe_planner.codegen import Layout, kernel
 from nmoe_planner.control import Tracker
-from nmoe_planner.control.kernels import SAMPLES, difference, tracking_functions
+from nmoe_planner.control.kernels import SAMPLES, tracking_functions
 from nmoe_planner.control.regulator import LEAST_WEIGHT
 from nmoe_planner.control.rest import DESIGN_TICKS
 from nmoe_planner.control.tracker import LAST_CHANCE, LEAST_STEPS, STEPS_PER_SEGMENT
 from nmoe_planner.exporting.planning import FREE, course_layout
 from nmoe_planner.exporting.resting import controllable, equilibrium, linearizer, regulator
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.solvers.grid import STATE_DEGREE, Grid
 from nmoe_planner.trajectory.bernstein import symbolic_basis

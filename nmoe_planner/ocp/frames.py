@@ -3,8 +3,9 @@
 import casadi as ca
 
 from nmoe_planner.codegen import Layout, kernel
+from nmoe_planner.ocp.angles import wrap
 from nmoe_planner.ocp.formulation import Formulation
-from nmoe_planner.ocp.margins import slots, wrap
+from nmoe_planner.ocp.margins import slots
 
 
 def frame_layout(formulation: Formulation) -> Layout:

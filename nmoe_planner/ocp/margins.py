@@ -2,6 +2,7 @@
 
 import casadi as ca
 
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.formulation import Formulation, Margins
 
 
@@ -49,10 +50,4 @@ def margins_at(formulation: Formulation, request: ca.SX, end: str) -> ca.SX:
 def goal_gaps(formulation: Formulation, state: ca.SX, request: ca.SX) -> ca.SX:
     """How far each entry of a state is past its goal: 0 where that is free, and within ±pi where it wraps."""
     parts = formulation.request.split(request)
-    gaps = ca.vertsplit(state - parts["goal"])
-    wrapped = [wrap(gap) if each.wraps else gap for gap, each in zip(gaps, formulation.states, strict=True)]
-    return parts["wanted"] * ca.vertcat(*wrapped)
-
-
-def wrap(angle: ca.SX) -> ca.SX:
-    return angle - 2 * ca.pi * ca.floor(angle / (2 * ca.pi) + 0.5)
+    return parts["wanted"] * difference(formulation, state, parts["goal"])

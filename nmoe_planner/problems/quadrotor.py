@@ -7,7 +7,7 @@ import numpy as np
 from casadi import cos, sin
 
 from nmoe_planner.ocp import Obstacles, Problem
-from nmoe_planner.ocp.margins import wrap
+from nmoe_planner.ocp.angles import wrap
 
 MASS, GRAVITY, ARM, DRAG_PER_THRUST = 0.5, 9.81, 0.175, 0.0245  # kg, m/s², m, m
 IX, IY, IZ = 0.0023, 0.0023, 0.004  # kg m²

@@ -12,6 +12,7 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.evaluation.papers import moe_benchmarks as paper
 from nmoe_planner.evaluation.papers.moe import Comparison
 from nmoe_planner.ocp import Obstacles
+from nmoe_planner.ocp.angles import wrap
 from nmoe_planner.report.style import GOAL, INK, MUTED, SERIES, TRACKED, new_figure
 from nmoe_planner.report.views import evaluate, obstacle_trace
 
@@ -30,7 +31,7 @@ def final_angle_errors(comparison: Comparison, name: str) -> Array:
     states = samples.dataset.problem.formulation.states
     index, goal = next((index, each.goal[0]) for index, each in enumerate(states) if each.wraps and each.goal)
     angles = _predicted(comparison, name)[: len(samples.validation), -1, index]
-    return np.abs((angles - goal + pi) % (2 * pi) - pi)
+    return np.abs(wrap(angles - goal))
 
 
 def swing_figure(comparison: Comparison) -> go.Figure:

@@ -9,9 +9,10 @@ from nmoe_planner.arrays import Array, finite_array
 from nmoe_planner.codegen import Binding
 from nmoe_planner.control.arguments import Arguments, read_number
 from nmoe_planner.control.feedback import Feedback
-from nmoe_planner.control.kernels import difference, plant_kernels
+from nmoe_planner.control.kernels import plant_kernels
 from nmoe_planner.control.tracker import SHORTEST_PERIOD
 from nmoe_planner.ocp import Problem
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.requests import RequestReader, draw_requests
 from nmoe_planner.simulation.plant import LONGEST_STEP, count_steps
 

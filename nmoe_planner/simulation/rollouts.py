@@ -12,9 +12,10 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.control import Tracker
 from nmoe_planner.control.arguments import read_number
-from nmoe_planner.control.kernels import difference, plant_kernels, tracking_kernels
+from nmoe_planner.control.kernels import plant_kernels, tracking_kernels
 from nmoe_planner.control.scan import Scan
 from nmoe_planner.ocp import Formulation, Obstacles
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.planning import Plan
 from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps
 from nmoe_planner.trajectory import Trajectory

@@ -16,10 +16,10 @@ from nmoe_planner.arrays import Array, whole_number
 from nmoe_planner.codegen import Binding, compile_functions, kernel
 from nmoe_planner.control.arguments import read_number
 from nmoe_planner.control.feedback import read_mechanics
-from nmoe_planner.control.kernels import difference
 from nmoe_planner.control.shaping import Shaping
 from nmoe_planner.networks.energy import EnergyModel, Objective
 from nmoe_planner.ocp import Problem
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.fingerprint import take_fingerprint
 from nmoe_planner.ocp.integration import rk4

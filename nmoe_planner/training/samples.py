@@ -10,6 +10,7 @@ from nmoe_planner.arrays import Array, whole_number
 from nmoe_planner.datasets import Dataset
 from nmoe_planner.datasets.mapped import chunks
 from nmoe_planner.networks.coding import Domain, encode
+from nmoe_planner.ocp.angles import whole_turns
 from nmoe_planner.ocp.frames import line_clearance
 from nmoe_planner.ocp.scales import measure_scales
 from nmoe_planner.training.clustering import cluster, principal_projection
@@ -59,7 +60,7 @@ class Samples:
         _, requests, solutions, _ = self._dataset.shard(numbers)
         wraps = [index for index, state in enumerate(formulation.states) if state.wraps]
         goals, wanted = (requests[:, formulation.request[part]] for part in ("goal", "wanted"))
-        windings = np.round((grid.unpack(solutions)[1][:, -1] - goals) * wanted / (2 * np.pi))[:, wraps]
+        windings = whole_turns((grid.unpack(solutions)[1][:, -1] - goals) * wanted)[:, wraps]
         return self.domain.features(requests), encode(solutions, grid, self.scales), windings
 
     def _clustered_by(self, outputs: Array, windings: Array) -> Array:
