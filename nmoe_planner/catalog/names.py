@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nmoe_planner import problems
 from nmoe_planner.ocp import Problem
+from nmoe_planner.spelling import suggestion
 
 SHIPPED = tuple(problems.__all__)
 POLICIES = ("mirror",)  # their shipped model is an EnergyPolicy's
@@ -23,7 +24,8 @@ def load_problem(name: str | Problem) -> Problem:
         return getattr(problems, name)()
     file, _, attribute = str(name).rpartition(":")
     if not file.endswith(".py"):
-        raise ValueError(f"unknown problem {name!r}: use one of {', '.join(SHIPPED)}, or my_file.py:my_problem")
+        choices = f"use one of {', '.join(SHIPPED)}, or my_file.py:my_problem"
+        raise ValueError(f"unknown problem {name!r}: {choices}{suggestion(name, SHIPPED)}")
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise ValueError(f"the problem's file {path} does not exist")
@@ -79,5 +81,6 @@ def _find(name: str | Path, shipped: tuple[str, ...]) -> Path:
     if name in shipped:
         return model_path(str(name))
     if not Path(str(name)).expanduser().is_file():
-        raise ValueError(f"{str(name)!r} is neither a shipped model ({', '.join(shipped)}) nor a model file")
+        neither = f"neither a shipped model ({', '.join(shipped)}) nor a model file"
+        raise ValueError(f"{str(name)!r} is {neither}{suggestion(name, shipped)}")
     return Path(name)

@@ -9,6 +9,7 @@ from nmoe_planner import catalog
 from nmoe_planner.catalog.recipes import RECIPES
 from nmoe_planner.cli.console import note
 from nmoe_planner.cli.options import PROBLEM_HELP, ProblemName, Seed, check_folder, check_output
+from nmoe_planner.spelling import advice
 
 
 def generate(
@@ -83,7 +84,7 @@ def recipe(
 ) -> None:
     """Make a shipped model again, from its recorded recipe."""
     if name not in RECIPES:
-        raise ValueError(f"{name!r} has no recipe: use one of {', '.join(RECIPES)}")
+        raise ValueError(f"{name!r} has no recipe: {advice(name, RECIPES)}")
     path, steps = check_output(out, ".safetensors"), RECIPES[name]
     from nmoe_planner import datasets, training
 

@@ -9,6 +9,7 @@ import typer
 from nmoe_planner.cli.console import note, print_table
 from nmoe_planner.cli.options import Seed, check_output
 from nmoe_planner.files import write_atomically
+from nmoe_planner.spelling import advice
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -31,7 +32,7 @@ def moe(
 
     benchmarks = moe_benchmarks.PAPER if full else moe_benchmarks.WITHIN_AN_HOUR
     if unknown := [name for name in problem or () if name not in benchmarks]:
-        raise ValueError(f"the paper has no problem {unknown[0]!r}: use one of {', '.join(benchmarks)}")
+        raise ValueError(f"the paper has no problem {unknown[0]!r}: {advice(unknown[0], benchmarks)}")
     out = out.expanduser()
     page, numbers = out / "index.html", out / "results.json"
     for path in (page, numbers):

@@ -20,6 +20,7 @@ from nmoe_planner.datasets.store import Store
 from nmoe_planner.datasets.workers import Workers, open_workers
 from nmoe_planner.ocp import Problem
 from nmoe_planner.ocp.fingerprint import check_fingerprint, take_fingerprint
+from nmoe_planner.ocp.requests import RequestReader
 
 MAX_SAMPLES = 5_000_000
 SEEDS = 192  # samples solved by restarts alone
@@ -53,6 +54,8 @@ def generate(
     samples, seed = whole_number("samples", samples, 1, MAX_SAMPLES), whole_number("seed", seed, 0, 2**63)
     if not isinstance(base, Dataset | None):
         raise ValueError(f"base must be a Dataset, from generate or Dataset.load, not {base!r:.80}")
+    reader = RequestReader(problem.formulation)
+    requests, near = reader.listed("requests", requests), reader.listed("near", near or ())
     source = GivenRequests(problem, requests) if requests else RequestSource(problem, seed, near)
     store = None if out is None else Store(out)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

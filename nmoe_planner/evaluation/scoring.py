@@ -89,20 +89,8 @@ def _listed(planner: Planner, cases: str | Path | Iterable[Case | Mapping[str, A
         raise ValueError(f"cases must be a CSV file's path or a list of requests, not {cases!r:.80}")
     listed = [each if isinstance(each, Case) else Case(each) for each in islice(cases, MAX_ROWS + 1)]
     whole_number("the number of cases", len(listed), 1, MAX_ROWS)
-    reader = RequestReader(planner.formulation)
-    for number, case in enumerate(listed):
-        try:
-            if not isinstance(case.request, Mapping) or set(case.request) - {
-                "start",
-                "goal",
-                "obstacles",
-                "parameters",
-            }:
-                raise ValueError(f"a request maps start, goal, obstacles and parameters, unlike {case.request!r:.80}")
-            reader.read(**case.request)
-        except ValueError as error:
-            raise ValueError(f"cases[{number}]: {error}") from None
-    return listed
+    requests = RequestReader(planner.formulation).listed("cases", (case.request for case in listed))
+    return [Case(request, case.best_cost) for request, case in zip(requests, listed, strict=True)]
 
 
 def _references(planner: Planner, cases: Sequence[Case], search: bool, steps: Steps) -> Array:

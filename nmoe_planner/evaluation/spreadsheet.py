@@ -5,17 +5,17 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from difflib import get_close_matches
 from itertools import chain, islice
 from math import isfinite
 from pathlib import Path
 from typing import NamedTuple
 
+from nmoe_planner.spelling import meant
+
 MAX_BYTES = 50_000_000
 MAX_ROWS = 100_000
 MAX_TITLE_ROWS = 50
 MAX_CELLS = 2000  # in a row
-LIKENESS = 0.65  # from 0 to 1: a name this like a known one is taken for a slip
 LISTED = 32  # names in a message
 DELIMITERS = ",;\t|"
 NUMBER = re.compile(r"[+\-−]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
@@ -73,8 +73,8 @@ class _Names:
         return cell if cell in self._exact else self._plain.get(_plain(cell))
 
     def closest(self, cell: str) -> list[str]:
-        close = get_close_matches(_plain(cell), self._plain, n=1, cutoff=LIKENESS)
-        return [name for name in self.known if _plain(name) in close]
+        close = meant(_plain(cell), self._plain)
+        return [name for name in self.known if _plain(name) == close]
 
     def advice(self, cell: str) -> str:
         if close := self.closest(cell):

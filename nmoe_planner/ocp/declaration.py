@@ -11,6 +11,7 @@ import casadi as ca
 
 from nmoe_planner.ocp.constraints import Constraint
 from nmoe_planner.ocp.variables import Range, Variable, column
+from nmoe_planner.spelling import suggestion
 from nmoe_planner.trajectory import enclosure
 from nmoe_planner.trajectory.replay import instructions
 
@@ -113,8 +114,9 @@ class Declaration:
         for name, value in values.items():
             members = [entry.variable.name for entry in among if entry.variable.group == name]
             if not members:
-                known = ", ".join(dict.fromkeys(entry.variable.group for entry in among))
-                raise ValueError(f"{label} names {name}, but {self.name} has only: {known}")
+                known = dict.fromkeys(entry.variable.group for entry in among)
+                has = f"{self.name} has only: {', '.join(known)}"
+                raise ValueError(f"{label} names {name}, but {has}{suggestion(name, known)}")
             expression = column(f"{label} of {name}", value)
             if expression.numel() != len(members):
                 raise ValueError(f"{label} of {name} has {expression.numel()} entries, but needs {len(members)}")

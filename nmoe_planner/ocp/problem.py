@@ -22,7 +22,8 @@ MAX_KNOTS = 2000
 MAX_SIZE = 100  # entries of one vector variable
 MAX_SLOTS = 16
 MAX_GRADING = 4
-PLAN_ARGUMENTS = ("self", "problem", "start", "goal", "obstacles", "guess", "deadline", "parameters", "optimal")
+REQUEST_KEYWORDS = ("start", "goal", "obstacles", "parameters")
+PLAN_KEYWORDS = (*REQUEST_KEYWORDS, "guess", "deadline", "optimal")
 
 Sampler = Callable[[np.random.Generator], Mapping[str, Any]]
 Solution = Callable[[dict[str, Array], Array], tuple[float, Trajectory]]
@@ -111,7 +112,7 @@ class Problem:
 
     def parameter(self, name: str, size: int = 1, *, range: Any = None, default: Any = None) -> ca.SX:
         """Declare a constant that each request sets: learned over `range`, and required unless it has a `default`."""
-        if name in PLAN_ARGUMENTS:
+        if name in ("self", "problem", *PLAN_KEYWORDS):
             raise ValueError(f"a parameter cannot be named {name!r}, like an argument of plan: rename it")
         if range is None and default is None:
             raise ValueError(f"parameter {name} needs a range, a default or both")

@@ -1,6 +1,6 @@
 """Reading the arguments of `plan` into the request vector, and drawing requests at random."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite, nan
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 from nmoe_planner.arrays import Array, finite_array
 from nmoe_planner.ocp.formulation import Formulation
 from nmoe_planner.ocp.obstacles import Obstacles
-from nmoe_planner.ocp.problem import Problem
+from nmoe_planner.ocp.problem import REQUEST_KEYWORDS, Problem
 from nmoe_planner.ocp.variables import Range, Variable
+from nmoe_planner.spelling import advice, suggestion
 
 NO_OBSTACLES = Obstacles([], [])
 
@@ -33,6 +34,7 @@ class RequestReader:
         self._defaults_but_start = self._defaults.copy()
         self._defaults_but_start[self._layout["started"]] = 1
         self._size = len(states)
+        self._parameter_keys = {name for each in parameters for name in (each.name, each.group)}
 
     def read(
         self,
@@ -57,6 +59,34 @@ class RequestReader:
         if not isfinite(sum(request.tolist())):
             self._complain(request, start)
         return request
+
+    def merged(self, parameters: Any, named: Mapping[str, Any], keywords: Sequence[str] = REQUEST_KEYWORDS) -> Any:
+        """`parameters`, with those that came as keywords of their own, beside the call's other `keywords`."""
+        for name in named:
+            if name not in self._parameter_keys:
+                known = dict.fromkeys([*keywords, *(each.group for each in self._formulation.parameters)])
+                raise ValueError(f"{name!r} is unknown as a keyword: {advice(name, known)}")
+        if not isinstance(parameters, Mapping | None):
+            return parameters  # for `read` to refuse
+        if twice := named.keys() & (parameters or {}).keys():
+            raise ValueError(f"{', '.join(sorted(twice))} is given both in parameters and as a keyword: give it once")
+        return {**(parameters or {}), **named}
+
+    def listed(self, label: str, requests: Iterable[Any]) -> list[dict[str, Any]]:
+        """Mappings of `plan`'s keywords as those of `read`, each checked. An error says which it was."""
+        listed = []
+        for number, given in enumerate(requests):
+            try:
+                if not isinstance(given, Mapping):
+                    raise ValueError(f"a request maps start, goal, obstacles and parameters, unlike {given!r:.80}")
+                request = {key: value for key, value in given.items() if key in REQUEST_KEYWORDS}
+                if named := {key: value for key, value in given.items() if key not in request}:
+                    request["parameters"] = self.merged(request.get("parameters"), named)
+                self.read(**request)
+            except ValueError as error:
+                raise ValueError(f"{label}[{number}]: {error}") from None
+            listed.append(request)
+        return listed
 
     @property
     def declared(self) -> Array:
@@ -129,8 +159,9 @@ class RequestReader:
         for name, value in given.items():
             indices = [index for index, each in enumerate(variables) if name in (each.name, each.group)]
             if not indices:
-                known = ", ".join(dict.fromkeys(each.group for each in variables)) or "none"
-                raise ValueError(f"{name!r} is unknown in {label}; {self._formulation.name} has: {known}")
+                known = dict.fromkeys(each.group for each in variables)
+                has = f"{self._formulation.name} has: {', '.join(known) or 'none'}"
+                raise ValueError(f"{name!r} is unknown in {label}; {has}{suggestion(name, known)}")
             values = finite_array(f"{name} in {label}", value).ravel()
             if len(values) != len(indices):
                 raise ValueError(f"{name} in {label} has {len(values)} values, but needs {len(indices)}")

@@ -19,6 +19,7 @@ from nmoe_planner.networks import Model
 from nmoe_planner.ocp import Obstacles, Problem
 from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.fingerprint import check_fingerprint
+from nmoe_planner.ocp.problem import PLAN_KEYWORDS, REQUEST_KEYWORDS
 from nmoe_planner.ocp.requests import NO_OBSTACLES, RequestReader
 from nmoe_planner.ocp.tolerances import size_vector
 from nmoe_planner.planning.attempts import OnlineRecord
@@ -92,7 +93,8 @@ class Planner:
         is, and the solver runs only where it is not. A malformed request raises ValueError.
         """
         until = inf if deadline is None else perf_counter() + _seconds(deadline)
-        request = self._reader.read(start, goal, obstacles, _merged(parameters, named) if named else parameters)
+        parameters = self._reader.merged(parameters, named, PLAN_KEYWORDS) if named else parameters
+        request = self._reader.read(start, goal, obstacles, parameters)
         with self._lock:
             crowd, tried, familiar = None, [], False
             if obstacles is not None and len(obstacles) > self.formulation.slots:
@@ -121,7 +123,8 @@ class Planner:
         """The model's own trajectory, neither refined nor certified. A steerable problem's is pinned to its ends."""
         if not self.model:
             raise ValueError("predict needs a model: use Planner(problem, model) or Planner.load")
-        request = self._reader.read(start, goal, obstacles, _merged(parameters, named) if named else parameters)
+        parameters = self._reader.merged(parameters, named) if named else parameters
+        request = self._reader.read(start, goal, obstacles, parameters)
         with self._lock:
             if obstacles is not None:
                 request = Crowd(self._engine, request, obstacles).request(self.formulation)
@@ -145,12 +148,8 @@ class Planner:
         """
         if not isinstance(scheme, Collocation | None):
             raise ValueError(f"scheme must be a Collocation, such as Collocation(segments=8), not {scheme!r:.80}")
-        asked = {
-            "start": start,
-            "goal": goal,
-            "obstacles": obstacles,
-            "parameters": _merged(parameters, named) if named else parameters,
-        }
+        parameters = self._reader.merged(parameters, named, (*REQUEST_KEYWORDS, "guess")) if named else parameters
+        asked = {"start": start, "goal": goal, "obstacles": obstacles, "parameters": parameters}
         request, grid = self._reader.read(**asked), self._engine.grid
         self._require_horizon(request)
         first = self._read_guess(guess)
@@ -207,11 +206,3 @@ def _seconds(deadline: Any) -> float:
     if not isinstance(deadline, Real) or not float(deadline) >= 0:
         raise ValueError(f"deadline must be a number of seconds, zero or more, not {deadline!r}")
     return float(deadline)
-
-
-def _merged(parameters: Mapping[str, Any] | None, named: Mapping[str, Any]) -> Mapping[str, Any] | None:
-    if parameters is not None and not isinstance(parameters, Mapping):
-        return parameters  # for the reader to refuse
-    if twice := named.keys() & (parameters or {}).keys():
-        raise ValueError(f"{', '.join(sorted(twice))} is given both in parameters and as a keyword: give it once")
-    return {**(parameters or {}), **named}

@@ -1,8 +1,7 @@
 """YAML as people type it, read strictly: every value is text until a schema says what it is."""
 
 import json
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +36,6 @@ def read_document(path: Path) -> tuple[Any, dict[Place, int]]:
     if len(documents := [each for each in documents if each is not None]) != 1:
         raise ValueError(f"it holds {len(documents)} documents, but needs one")
     return documents[0], lines
-
-
-def advice(name: str, known: Iterable[str]) -> str:
-    known = list(known)
-    close = get_close_matches(name.lower(), known, n=1)
-    return f"did you mean {close[0]}?" if close else f"use one of {', '.join(known)}"
 
 
 def _value(event: yaml.Event, events: Iterator[yaml.Event], place: Place, lines: dict[Place, int]) -> Any:

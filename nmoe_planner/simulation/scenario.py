@@ -14,9 +14,10 @@ from nmoe_planner.ocp import Obstacles, Problem
 from nmoe_planner.planning.driving import Destination, Driving
 from nmoe_planner.simulation import courses
 from nmoe_planner.simulation.courses import Course
-from nmoe_planner.simulation.documents import Place, advice, read_document
+from nmoe_planner.simulation.documents import Place, read_document
 from nmoe_planner.simulation.drives import start_state
 from nmoe_planner.simulation.plant import Disturbances
+from nmoe_planner.spelling import advice, suggestion
 
 FOLDER = Path(__file__).parent / "scenarios"
 SCENARIOS = tuple(sorted(path.stem for path in FOLDER.glob("*.yaml")))
@@ -99,7 +100,8 @@ def load_scenario(name: str | Path, problem: Problem | None = None) -> Scenario:
     """A shipped scenario by name, or a file. A `problem` takes the place of its robot."""
     path = FOLDER / f"{name}.yaml" if name in SCENARIOS else Path(name).expanduser()
     if not path.is_file():
-        raise ValueError(f"{str(name)!r} is neither a shipped scenario ({', '.join(SCENARIOS)}) nor a file")
+        shipped = f"a shipped scenario ({', '.join(SCENARIOS)})"
+        raise ValueError(f"{str(name)!r} is neither {shipped} nor a file{suggestion(name, SCENARIOS)}")
     try:
         document, lines = read_document(path)
         if not isinstance(document, dict):

@@ -50,7 +50,7 @@ def test_a_file_gives_its_problem_or_what_its_function_returns(file):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("vehicel", "unknown problem 'vehicel'.*pendulum.*vehicle"),
+        ("vehicel", "unknown problem 'vehicel'.*pendulum.*did you mean vehicle"),
         ("{file}", "my_file.py:my_problem"),
         ("{file}.py:ready", "does not exist"),
         ("{file}:redy", "no 'redy'.*ready, build"),
@@ -66,5 +66,5 @@ def test_a_name_that_gives_no_problem_is_explained(file, name, cause):
 
 @pytest.mark.parametrize("name", ["vehicel", "", "nowhere/model.safetensors", None])
 def test_an_unknown_model_lists_the_shipped_ones(name):
-    with pytest.raises(ValueError, match=r"pendulum.*vehicle"):
+    with pytest.raises(ValueError, match=r"pendulum.*did you mean vehicle"):
         Planner.load(name)

@@ -65,7 +65,7 @@ def test_a_start_may_be_any_sequence_of_numbers(puck, start):
         ("start", {1, 2, 3}, "start"),
         ("start", None, r"start must give place\[0\], place\[1\]"),
         ("start", {"place[0]": 0}, r"start must give place\[1\]"),
-        ("start", {"plaice": 0}, "'plaice' is unknown in start.*place, fuel"),
+        ("start", {"plaice": 0}, "'plaice' is unknown in start.*place, fuel; did you mean place"),
         ("goal", [1, 2, 3, 4], "goal has 4 values"),
         ("goal", [1, 2, nan], "goal.*NaN"),
         ("goal", {"fuel": inf}, "fuel in goal.*infinity"),
@@ -85,6 +85,13 @@ def test_a_malformed_argument_is_named_and_changes_no_later_request(puck, argume
     with pytest.raises(ValueError, match=cause):
         reader.read(**{**GOOD, argument: value})
     assert (reader.read(**GOOD) == before).all()
+
+
+def test_a_listed_request_may_give_a_parameter_as_a_keyword_as_plan_does(puck):
+    reader = RequestReader(puck.formulation)
+    assert reader.listed("near", [{"start": [1, 2, 3], "mass": 1.5}, GOOD]) == [GOOD, GOOD]
+    with pytest.raises(ValueError, match=r"near\[1\]: 'mas' is unknown.*did you mean mass"):
+        reader.listed("near", [GOOD, {"start": [1, 2, 3], "mas": 1.5}])
 
 
 def test_drawn_requests_are_seeded_and_uniform_over_the_declared_ranges(puck):
