@@ -62,6 +62,9 @@ def plan(
     if out and points * len(requests) > MAX_POINTS:
         raise ValueError(f"a file holds up to {MAX_POINTS:,} points over all its plans: lower --points")
     planner = load_planner(name, problem, model)
+    if deadline is not None and any(len(each.get("obstacles", ())) > planner.formulation.slots for each in requests):
+        with working("Preparing for more obstacles, so that no deadline pays for that"):
+            planner.reserve(SEATS)
     with working("Planning"):
         plans, times = zip(
             *(_timed(planner, {**request, "optimal": optimal}, deadline) for request in requests), strict=True

@@ -51,20 +51,25 @@ class Crowd:
         for begin in range(0, max(len(numbers), 1), size):
             yield numbers[begin : begin + size], self.request(engine.formulation, numbers[begin : begin + size])
 
-    def check(self, engine: Engine, checker: Engine, attempt: Attempt, sizes: Array) -> Iterator[list[Check]]:
-        """The standing obstacles' clearance of a certified attempt, in batches.
-
-        One bound clears most of them together, of which the nearest are listed. The prover takes the rest, worst first.
-        """
+    def bound(self, engine: Engine, attempt: Attempt) -> tuple[list[Check], Array]:
+        """The nearest of the standing obstacles that one bound proves clear, and the rest's numbers, worst first."""
         assert attempt.curve is not None
-        trajectory, parameters = (
-            attempt.grid.from_curve(attempt.curve),
-            self._ends[engine.formulation.request["parameters"]],
-        )
-        bounds, times = engine.bulk.along(trajectory, parameters, self._table[self.standing])
+        trajectory, parameters = attempt.grid.from_curve(attempt.curve), engine.formulation.request["parameters"]
+        bounds, times = engine.bulk.along(trajectory, self._ends[parameters], self._table[self.standing])
         order = np.argsort(bounds, kind="stable")
-        doubtful, self._hit = np.count_nonzero(~(bounds >= 0)), []
-        for numbers, request in self.batches(self.standing[order[:doubtful]], checker) if doubtful else ():
+        clear = bounds[order] >= 0
+        checks = [
+            Check(
+                f"clearance of obstacle {self.standing[each]}", bounds[each], times[each], LIMIT_TOLERANCE, "obstacles"
+            )
+            for each in order[clear][:MAX_LISTED]
+        ]
+        self._hit = []
+        return checks, self.standing[order[~clear]]
+
+    def prove(self, checker: Engine, attempt: Attempt, doubtful: Array, sizes: Array) -> Iterator[list[Check]]:
+        """The clearance of the obstacles that the bound left in doubt, in batches."""
+        for numbers, request in self.batches(doubtful, checker):
             grid = checker.grid_of(attempt.grid.knots)
             _, checks, _ = checker.judge(grid, attempt.solution, attempt.cost, request, sizes)
             own = read_certificate(checker.formulation, checks, numbers).checks
@@ -73,12 +78,6 @@ class Crowd:
             yield found
             if len(self._hit) >= MAX_SEATS:
                 return
-        yield [
-            Check(
-                f"clearance of obstacle {self.standing[each]}", bounds[each], times[each], LIMIT_TOLERANCE, "obstacles"
-            )
-            for each in order[doubtful : doubtful + MAX_LISTED]
-        ]
 
     def admit(self) -> bool:
         """Seat the standing obstacles that the last check found hit hardest. False if there is no room."""

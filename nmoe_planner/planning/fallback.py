@@ -36,11 +36,13 @@ class Fallback:
         search = Search(engine, request, self._scales, self._sizes, until, crowd.seated)
 
         def answer(attempt: Attempt | None, status: Status, message: str) -> Plan:
+            if status is Status.TIMEOUT and len(obstacles) > max(formulation.slots, self._reserved):
+                message += ", or call planner.reserve(count) beforehand for the obstacles in the way"
             record = SearchRecord(search.attempts, attempt, request[formulation.request["parameters"]])
             ends = (attempt.cost, float(attempt.solution[0])) if attempt and status is Status.CERTIFIED else ()
             return Plan(formulation, request, obstacles, record, *ends, status=status, message=message)  # type: ignore[misc]
 
-        if not (checker := self._engine_for(min(len(obstacles), 1), search)):
+        if not (checker := self._engine_for(min(len(crowd.at_the_ends), 1), search)):
             return answer(None, *_why_not(search, None))
         for numbers, batch in crowd.batches(crowd.at_the_ends, checker):
             in_bounds, arrived, excesses = checker.screen(batch, self._sizes)
@@ -51,12 +53,14 @@ class Fallback:
         if not best:
             search.attempts += tried
             best = self._first_best(search, trusted, guess)
-        while best and not self._clears(search, crowd, best, checker):
+        while best and not self._clears(search, crowd, best):
             best, search = self._bend(search, crowd, best, guess)
         if best:
             return answer(best, Status.CERTIFIED, "certified")
         closest = search.closest()
-        return answer(closest, *_why_not(search, closest))
+        # An attempt may pass only because it was never checked against the standing obstacles.
+        refused = closest and closest.certificate and not closest.certificate.ok
+        return answer(closest if refused else None, *_why_not(search, closest))
 
     def reserve(self, slots: int) -> None:
         if slots > max(self._engine.formulation.slots, self._reserved) and self._engine.formulation.position:
@@ -81,16 +85,21 @@ class Fallback:
         best = search.best() or search.restart_finer()
         return search.settled(best) if best and not self._measured else best
 
-    def _clears(self, search: Search, crowd: Crowd, attempt: Attempt, checker: Engine) -> bool:
-        """Add the standing obstacles to an attempt's certificate."""
+    def _clears(self, search: Search, crowd: Crowd, attempt: Attempt) -> bool:
+        """Add the standing obstacles to an attempt's certificate. If time runs out first, it has none."""
         assert attempt.certificate
-        clearances = []
-        for batch in crowd.check(self._engine, checker, attempt, search.sizes) if len(crowd.standing) else ():
-            if not search.has_time():
-                attempt.certificate = None
+        if not len(crowd.standing):
+            return attempt.certificate.ok
+        certificate, attempt.certificate, proved = attempt.certificate, None, []
+        clear, doubtful = crowd.bound(self._engine, attempt)
+        if len(doubtful):
+            if not (checker := self._engine_for(1, search)):
                 return False
-            clearances += batch
-        attempt.certificate = replace(attempt.certificate, checks=(*attempt.certificate.checks, *clearances))
+            for batch in crowd.prove(checker, attempt, doubtful, search.sizes):
+                if not search.has_time():
+                    return False
+                proved += batch
+        attempt.certificate = replace(certificate, checks=(*certificate.checks, *proved, *clear))
         return attempt.certificate.ok
 
     def _bend(

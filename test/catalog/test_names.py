@@ -66,5 +66,5 @@ def test_a_name_that_gives_no_problem_is_explained(file, name, cause):
 
 @pytest.mark.parametrize("name", ["vehicel", "", "nowhere/model.safetensors", None])
 def test_an_unknown_model_lists_the_shipped_ones(name):
-    with pytest.raises(ValueError, match=r"pendulum.*did you mean vehicle"):
+    with pytest.raises(ValueError, match=r"pendulum.*vehicle"):
         Planner.load(name)

@@ -5,7 +5,7 @@ from math import inf, nan, pi, sqrt
 import numpy as np
 import pytest
 
-from nmoe_planner import Obstacles, Planner, Trajectory, problems
+from nmoe_planner import Obstacles, Planner, Status, Trajectory, problems
 
 START = np.array([4, 7, -2.4, 0])
 
@@ -147,6 +147,17 @@ def test_a_malformed_request_is_named_and_changes_no_later_answer(vehicle, reque
     with pytest.raises(ValueError, match=cause):
         vehicle.plan(**{"start": START, **request_})
     assert vehicle.plan(start=START).cost == before
+
+
+def test_a_deadline_with_no_time_to_seat_obstacles_refuses_only_those_in_the_way(vehicle, monkeypatch):
+    monkeypatch.setattr(vehicle._engine, "building_seconds", inf)
+    monkeypatch.setattr(vehicle._fallback, "_wider", {})
+    free = vehicle.plan(start=START)
+    aside = vehicle.plan(start=START, obstacles=Obstacles([[50, 50]], [1]), deadline=60)
+    assert aside.cost == free.cost and aside.certificate.margins["clearance of obstacle 0"] > 50
+    for time in np.linspace(0.2, 0.8, 4) * free.duration:  # on the line between the ends, and off it
+        late = vehicle.plan(start=START, obstacles=Obstacles([free.trajectory.state(time)[:2]], [0.1]), deadline=60)
+        assert (late.status, late.certificate.ok) == (Status.TIMEOUT, False) and "reserve" in late.message
 
 
 def test_obstacles_are_never_ignored_by_a_problem_with_no_pose(planners):
