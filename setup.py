@@ -24,7 +24,7 @@ setup(
         f"{NAME}.catalog": ["models/*.safetensors"],
         f"{NAME}.exporting": ["templates/*"],
         f"{NAME}.simulation": ["scenarios/*.yaml"],
-        f"{NAME}.report": ["*.html", "*.css", "*.js"],
+        f"{NAME}.report": ["*.css"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

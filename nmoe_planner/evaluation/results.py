@@ -162,8 +162,12 @@ class Evaluation:
 
 
 def format_seconds(seconds: float) -> str:
-    factor, unit = (1e6, "µs") if seconds < 9.995e-4 else (1e3, "ms") if seconds < 0.9995 else (1, "s")
-    return f"{seconds * factor:.3g} {unit}"
+    """To three digits, in the unit that suits it."""
+    if not np.isfinite(seconds) or seconds == 0:
+        return "–" if seconds else "0"
+    seconds = float(f"{seconds:.3g}")
+    factor, unit = (1e6, "µs") if seconds < 1e-3 else (1e3, "ms") if seconds < 1 else (1, "s")
+    return f"{seconds * factor:g} {unit}"
 
 
 def _measured(values: Array) -> Array:

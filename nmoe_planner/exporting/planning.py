@@ -26,7 +26,7 @@ Outcome = IntEnum(
     "NOT_CONVERGED REFUSED NO_PLAN UNTRACKABLE",
     start=0,
 )
-VERDICT = Layout(status=1, familiar=1, check=1, amount=1, time=1)
+VERDICT = Layout(status=1, familiar=1, missed=3)  # the first failed check's number, shortfall and time
 
 
 def asked_layout(formulation: Formulation) -> Layout:
@@ -140,4 +140,5 @@ class ExportedPath:
             failed = ca.logic_and(status == Outcome.REFUSED, ca.logic_not(margin >= -allowance))
             missed = ca.if_else(failed, ca.vertcat(index, -margin, time), missed)
         inputs = [read, excesses, summary, ca.vec(checks)]
-        return kernel("give_verdict", inputs, [ca.vertcat(status, found["familiar"], missed)])
+        verdict = VERDICT.join(status=status, familiar=found["familiar"], missed=missed)
+        return kernel("give_verdict", inputs, [verdict])

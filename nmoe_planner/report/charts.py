@@ -7,8 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from nmoe_planner.arrays import Array
+from nmoe_planner.evaluation.results import format_seconds
 from nmoe_planner.ocp import Formulation
-from nmoe_planner.report.style import INK, MUTED, PLANNED, SERIES, TRACKED, duration, label, new_figure
+from nmoe_planner.report.style import INK, MUTED, PLANNED, SERIES, TRACKED, label, new_figure
 from nmoe_planner.report.views import CURVE_POINTS, time_label
 from nmoe_planner.simulation import Rollout
 from nmoe_planner.trajectory import Trajectory
@@ -58,7 +59,7 @@ def timings_figure(timings: Mapping[str, float]) -> go.Figure:
     bars = go.Bar(
         x=seconds,
         y=[label(name) for name in timings],
-        text=[duration(value) for value in seconds],
+        text=[format_seconds(value) for value in seconds],
         orientation="h",
         textposition="outside",
         cliponaxis=False,
@@ -67,5 +68,5 @@ def timings_figure(timings: Mapping[str, float]) -> go.Figure:
     )
     figure = new_figure(36 * len(timings) + 70).add_trace(bars).update_layout(margin={"t": 5, "r": 60})
     decades = 10.0 ** np.arange(-7, 5)
-    figure.update_xaxes(type="log", tickvals=decades, ticktext=list(map(duration, decades)), tickfont_color=MUTED)
+    figure.update_xaxes(type="log", tickvals=decades, ticktext=list(map(format_seconds, decades)), tickfont_color=MUTED)
     return figure.update_yaxes(type="category", autorange="reversed", ticksuffix="  ")

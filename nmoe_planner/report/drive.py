@@ -4,11 +4,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from nmoe_planner.arrays import Array
+from nmoe_planner.evaluation.results import format_seconds
 from nmoe_planner.ocp import Formulation, Obstacles
 from nmoe_planner.planning.driving import heading_entry
 from nmoe_planner.report.motion import FRAMES, player
 from nmoe_planner.report.page import page, plot, section, tiles, verdict
-from nmoe_planner.report.style import GOAL, INK, PLANNED, SERIES, TRACKED, duration, new_figure, number
+from nmoe_planner.report.style import GOAL, INK, PLANNED, SERIES, TRACKED, new_figure, number
 from nmoe_planner.report.views import obstacle_corners, obstacle_trace, path_view
 from nmoe_planner.simulation.drives import Drive
 
@@ -23,7 +24,7 @@ def drive_page(formulation: Formulation, drive: Drive) -> str:
         "Duration": f"{number(drive.duration, 3)} s",
         "Least clearance": verdict(f"{number(drive.clearance, 2)} m", drive.clearance > 0),
         "Certified plans": len({plan.id for plan in drive.plans if plan}),
-        "Median cycle": duration(float(np.median(drive.seconds[:, 1]))),
+        "Median cycle": format_seconds(float(np.median(drive.seconds[:, 1]))),
     }
     caption = "Each cycle's plan is proved clear of every obstacle in sight, as it moves, and ends at rest."
     parts = [tiles(figures), section("Motion", caption, plot(_motion(formulation, drive)), wide=True)]

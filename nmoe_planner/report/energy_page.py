@@ -7,9 +7,10 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.control import EnergyPolicy
 from nmoe_planner.evaluation.papers import energy as paper
 from nmoe_planner.evaluation.regulation import score
+from nmoe_planner.evaluation.results import format_seconds
 from nmoe_planner.report import energy_figures as figures
 from nmoe_planner.report.page import Html, page, plot, section, table
-from nmoe_planner.report.style import duration, number
+from nmoe_planner.report.style import number
 from nmoe_planner.simulation.regulation import Runs
 
 MEASURES = {
@@ -81,7 +82,7 @@ def _scores(rows: Mapping[str, Mapping[str, Any]]) -> Html:
 
 def _steps(timings: Mapping[str, Mapping[str, float]], count: int) -> Html:
     def cell(name: str, way: str) -> str:
-        return f"{duration(timings[name][way])} ({timings[name][way] / timings[paper.NETWORK][way]:.3g}×)"
+        return f"{format_seconds(timings[name][way])} ({timings[name][way] / timings[paper.NETWORK][way]:.3g}×)"
 
     caption = "Medians, and their ratio to the network's. MPC is built once, and OSQP is warm-started."
     lines = ([name, cell(name, "single"), cell(name, "batch")] for name in timings)
@@ -92,9 +93,11 @@ def _simulations(rows: Mapping[str, Mapping[str, Any]], count: int) -> Html:
     lines = []
     for name, row in rows.items():
         totals = [each["total_seconds"] for each in row["scenarios"].values()]
-        lines.append([f"{name}, average", *(duration(total / count) for total in totals)])
-        lines.append([f"{name}, total", *map(duration, totals)])
-    lines += [[f"The paper's {name}, average", *map(duration, each)] for name, each in paper.PAPER_SECONDS.items()]
+        lines.append([f"{name}, average", *(format_seconds(total / count) for total in totals)])
+        lines.append([f"{name}, total", *map(format_seconds, totals)])
+    lines += [
+        [f"The paper's {name}, average", *map(format_seconds, each)] for name, each in paper.PAPER_SECONDS.items()
+    ]
     caption = (
         "Processor time. Each controller runs as a batch, for 1,000 steps, plant included. The paper took 100 "
         "steps on another machine, and set a batched network against an MPC that was rebuilt at each step."

@@ -3,10 +3,11 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from nmoe_planner.evaluation.results import format_seconds
 from nmoe_planner.ocp import Formulation
 from nmoe_planner.report.motion import FRAMES, player
 from nmoe_planner.report.page import page, plot, section, tiles, verdict
-from nmoe_planner.report.style import FAINT, GOAL, INK, PLANNED, SERIES, TRACKED, duration, new_figure, number
+from nmoe_planner.report.style import FAINT, GOAL, INK, PLANNED, SERIES, TRACKED, new_figure, number
 from nmoe_planner.report.views import obstacle_corners, obstacle_trace, path_view
 from nmoe_planner.simulation.fields import in_sight
 from nmoe_planner.simulation.journeys import Journey
@@ -23,7 +24,7 @@ def journey_page(formulation: Formulation, journey: Journey) -> str:
         "Least clearance": verdict(f"{number(journey.clearance, 2)} m", journey.clearance > 0),
         "Plans": len(refined),
         "With no solver": refined.count(False),
-        "Median search": duration(float(np.median(journey.seconds))),
+        "Median search": format_seconds(float(np.median(journey.seconds))),
     }
     caption = "Discs are filled once they are in sight. Each plan ends at a local goal, towards the real one."
     parts = [tiles(figures), section("Motion", caption, plot(journey_figure(formulation, journey)), wide=True)]

@@ -42,11 +42,3 @@ def label(text: str) -> str:
 
 def number(value: float | None, digits: int = 4) -> str:
     return "–" if value is None or not isfinite(value) else f"{value:.{digits}g}"
-
-
-def duration(seconds: float) -> str:
-    """In the unit that suits it."""
-    if not isfinite(seconds) or seconds == 0:
-        return number(seconds)
-    size, unit = next(((size, unit) for size, unit in ((1, "s"), (1e-3, "ms")) if seconds >= size), (1e-6, "µs"))
-    return f"{float(f'{seconds / size:.3g}'):g} {unit}"

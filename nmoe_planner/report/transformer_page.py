@@ -6,11 +6,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from nmoe_planner.evaluation.papers.transformer import DESCENT, PAPER, PASSAGE, Reproduction
+from nmoe_planner.evaluation.results import format_seconds
 from nmoe_planner.planning import Plan, Planner
 from nmoe_planner.problems.brachistochrone import cycloid, depths
 from nmoe_planner.report.journey import journey_figure
 from nmoe_planner.report.page import Html, page, plot, section, table
-from nmoe_planner.report.style import INK, MUTED, SERIES, duration, new_figure, number, series_color
+from nmoe_planner.report.style import INK, MUTED, SERIES, new_figure, number, series_color
 from nmoe_planner.report.views import CURVE_POINTS, obstacle_trace, path_view
 
 GOALS = ((10, 1.5), (9, 5), (6, 3), (7, 9), (2, 7))  # of the curves in Figure 2
@@ -36,12 +37,12 @@ MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "no solver": ("Certified with no solver, within 5%", _percent),
     "no solver, blocked": ("The same, with the disc in the way", _percent),
     "no solver, dead ahead": ("The same, with the disc dead ahead", _percent),
-    "predict seconds": ("Latency of predict", duration),
-    "torch seconds": ("The same weights in PyTorch's loop", duration),
-    "quick seconds": ("Latency of plan, optimal=False", duration),
-    "plan seconds": ("Latency of plan", duration),
+    "predict seconds": ("Latency of predict", format_seconds),
+    "torch seconds": ("The same weights in PyTorch's loop", format_seconds),
+    "quick seconds": ("Latency of plan, optimal=False", format_seconds),
+    "plan seconds": ("Latency of plan", format_seconds),
     "weights": ("Weights", _count),
-    "training seconds": ("Training, in processor time", duration),
+    "training seconds": ("Training, in processor time", format_seconds),
 }
 FIELD_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "fields": ("Fields", _count),
@@ -52,9 +53,9 @@ FIELD_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "plans": ("Plans", _count),
     "refusals": ("Searches with no plan", _count),
     "no solver": ("Plans with no solver", _percent),
-    "median seconds": ("Median search", duration),
-    "p99 seconds": ("99th percentile", duration),
-    "worst seconds": ("Longest search", duration),
+    "median seconds": ("Median search", format_seconds),
+    "p99 seconds": ("99th percentile", format_seconds),
+    "worst seconds": ("Longest search", format_seconds),
 }
 Table = tuple[list[str], list[list[str]]]
 

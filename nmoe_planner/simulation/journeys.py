@@ -12,6 +12,7 @@ from nmoe_planner.ocp.requests import RequestReader
 from nmoe_planner.planning import Plan, Planner
 from nmoe_planner.planning.horizon import Horizon
 from nmoe_planner.planning.replanner import Replanner
+from nmoe_planner.simulation.chords import least_clearance
 from nmoe_planner.simulation.fields import SIGHT, Field, in_sight
 from nmoe_planner.simulation.plant import UNDISTURBED, Disturbances, Plant
 
@@ -33,10 +34,7 @@ class Journey:
     @property
     def clearance(self) -> float:
         """The least distance from any disc, seen or not, of the chords between the recorded positions."""
-        discs, steps = self.field.obstacles, np.diff(self.positions, axis=0)[:, None]
-        offsets = discs.centers - self.positions[:-1, None]
-        along = ((offsets * steps).sum(axis=2) / ((steps**2).sum(axis=2) + 1e-300)).clip(0, 1)
-        return float((np.linalg.norm(offsets - along[..., None] * steps, axis=2) - discs.radii).min(initial=np.inf))
+        return least_clearance(self.times, self.positions, self.field.obstacles)
 
 
 def travel(

@@ -17,6 +17,7 @@ from nmoe_planner.control.scan import Scan
 from nmoe_planner.ocp import Formulation, Obstacles
 from nmoe_planner.ocp.angles import difference
 from nmoe_planner.planning import Plan
+from nmoe_planner.simulation.chords import least_clearance
 from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps
 from nmoe_planner.trajectory import Trajectory
 
@@ -97,7 +98,7 @@ def rollout(
     )
     with np.errstate(all="ignore"):  # a rollout may diverge
         error = difference(formulation, states[-1], np.where(np.isnan(target), states[-1], target))
-        depth = _penetration(times, positions, obstacles) if obstacles else 0.0
+    depth = max(0.0, -least_clearance(times, positions, obstacles)) if obstacles else 0.0
     return Rollout(times, states, controls, error, depth, stabilized)
 
 
@@ -130,13 +131,3 @@ def _closed_loop(formulation: Formulation, late: int, substeps: int, thread: int
         after = advance(state, command, time, seconds)
     outputs = [after, state, command, plant["locate"](state, parameters)]
     return Scan(ca.Function("tick", [carried, constants, clock, noise, piece, gain], outputs), chunk=100)
-
-
-def _penetration(times: Array, positions: Array, obstacles: Obstacles) -> float:
-    """Along the chords between ticks, so that no thin obstacle slips through."""
-    seen = positions - obstacles.centers[:, None] - obstacles.velocities[:, None] * times[:, None]
-    chords = np.diff(seen, axis=1, append=seen[:, -1:])
-    along = -np.einsum("kti,kti->kt", seen, chords) / np.einsum("kti,kti->kt", chords, chords)
-    nearest = seen + np.fmin(np.fmax(along, 0), 1)[..., None] * chords
-    depths = obstacles.radii[:, None] - np.sqrt(np.einsum("kti,kti->kt", nearest, nearest))
-    return float(np.fmax.reduce(depths, axis=None, initial=0.0))

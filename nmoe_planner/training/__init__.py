@@ -6,7 +6,7 @@ if not (find_spec("torch") and find_spec("sklearn")):
     raise ModuleNotFoundError('training needs torch and scikit-learn: install the train extra, pip install ".[train]"')
 
 from nmoe_planner.training.energy import train_policy
-from nmoe_planner.training.mixture import train
+from nmoe_planner.training.trainer import train
 from nmoe_planner.training.transformer import TransformerSettings
 
 __all__ = ["TransformerSettings", "train", "train_policy"]

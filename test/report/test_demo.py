@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from nmoe_planner import Obstacles, Problem, Trajectory
+from nmoe_planner.evaluation.results import format_seconds
 from nmoe_planner.planning import Candidate, Certificate, Check, Plan, Status
 from nmoe_planner.report import demo_page
-from nmoe_planner.report.style import duration
 from nmoe_planner.simulation import Rollout
 
 MARKUP = '</script><a href="x">&'
@@ -137,6 +137,8 @@ def test_a_refusal_has_a_page_that_says_why():
     )
 
 
-@pytest.mark.parametrize(("seconds", "text"), [(0, "0"), (3.21e-7, "0.321 µs"), (0.01234, "12.3 ms"), (1234, "1230 s")])
+@pytest.mark.parametrize(
+    ("seconds", "text"), [(0, "0"), (3.21e-7, "0.321 µs"), (0.01234, "12.3 ms"), (0.9996, "1 s"), (1234, "1230 s")]
+)
 def test_durations_are_written_in_a_fitting_unit(seconds, text):
-    assert duration(seconds) == text
+    assert format_seconds(seconds) == text
