@@ -96,11 +96,11 @@ def demo(
 
 
 def _showiest(planner: Planner, requests: list[dict[str, Any]]) -> tuple[dict[str, Any], Plan]:
-    """The request on which the most experts had a say, and of those the longest."""
+    """Of the requests that the fast path answers, that on which the most experts had a say, and then the longest."""
 
-    def appeal(pair: tuple[dict[str, Any], Plan]) -> tuple[bool, int, float]:
+    def appeal(pair: tuple[dict[str, Any], Plan]) -> tuple[bool, bool, int, float]:
         plan = pair[1]
-        return plan.ok, sum(each.probability is not None for each in plan.candidates), plan.duration
+        return plan.ok, plan.fast, sum(each.probability is not None for each in plan.candidates), plan.duration
 
     return max(((request, planner.plan(**request)) for request in requests), key=appeal)
 

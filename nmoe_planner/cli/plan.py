@@ -22,7 +22,6 @@ from nmoe_planner.cli.options import (
 from nmoe_planner.cli.requests import Goal, ObstacleList, ParameterList, Start, read_request
 from nmoe_planner.codegen.compiler import cache_folder
 from nmoe_planner.files import write_atomically
-from nmoe_planner.ocp import Formulation
 from nmoe_planner.ocp.requests import RequestReader
 from nmoe_planner.planning import Plan, Planner
 from nmoe_planner.planning.horizon import SEATS
@@ -72,7 +71,7 @@ def plan(
     if out:
         encode = plans_as_json if out.suffix.lower() == ".json" else plans_as_csv
         write_atomically(out, encode(planner.formulation, requests, plans, points))
-    _print_plans(planner.formulation, plans, times, numbered=cases is not None)
+    _print_plans(planner, plans, times, numbered=cases is not None)
     if out:
         note(f"Wrote {out}")
     if not all(each.ok for each in plans):
@@ -84,19 +83,24 @@ def _timed(planner: Planner, request: Mapping[str, Any], deadline: float | None)
     return planner.plan(**request, deadline=deadline), perf_counter() - began
 
 
-def _print_plans(formulation: Formulation, plans: Sequence[Plan], times: Sequence[float], numbered: bool) -> None:
+def _print_plans(planner: Planner, plans: Sequence[Plan], times: Sequence[float], numbered: bool) -> None:
     from nmoe_planner.cli.plan_files import sampled
     from nmoe_planner.evaluation.results import format_seconds
 
+    formulation, axis, length = planner.formulation, "Time (s)", "Duration (s)"
+    if formulation.horizon is not None:
+        axis = length = formulation.parameter_names[formulation.horizon]
     rows = [
         (number, each.status, *((each.cost, each.duration) if each.ok else ("", "")), format_seconds(seconds))
         for number, (each, seconds) in enumerate(zip(plans, times, strict=True), 1)
     ]
-    print_table(("Request", "Status", "Cost", "Duration (s)", "Planned in"), rows)
+    print_table(("Request", "Status", "Cost", length, "Planned in"), rows)
     if not numbered and (trajectory := plans[0].trajectory):
         table = np.column_stack(sampled(trajectory, SHOWN_POINTS if trajectory.duration else 1))
-        table[np.abs(table) < 1e-5 * np.abs(table).max(axis=0)] = 0  # below the digits shown of its column
-        print_table(("Time (s)", *formulation.state_names, *formulation.control_names), table.tolist())
+        # Below the digits shown of its column, or mere rounding in a column that should be zero.
+        least = np.maximum(1e-5 * np.abs(table).max(axis=0), 1e-12 * np.append(0, planner.scales.spread))
+        table[np.abs(table) < least] = 0
+        print_table((axis, *formulation.state_names, *formulation.control_names), table.tolist())
     for number, each in enumerate(plans, 1):
         if not each.ok:
             note(f"No plan for request {number}: {each.message}")

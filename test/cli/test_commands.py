@@ -28,6 +28,11 @@ def test_goal_and_moving_obstacle_reach_the_plan(nmoe):
     assert [plan["request"][name] for name in ("o0_x", "o0_r", "o0_vx", "o1_y")] == [-9, 0.5, -1, 9]
 
 
+def test_a_plan_that_runs_over_a_distance_is_not_headed_as_time(nmoe):
+    result = nmoe("plan brachistochrone --goal 6,2")
+    assert "(s)" not in result.out and ["x", "y", "slope"] in [line.split() for line in result.out.splitlines()]
+
+
 def test_a_problem_file_is_solved_by_restarts(nmoe):
     (plan,) = planned(nmoe, "cart.py:cart --start -1 0 --parameter mass=2")
     assert plan["cost"] == pytest.approx(12 * 2**2, rel=0.01)  # 12 m² d² / T³
