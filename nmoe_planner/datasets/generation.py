@@ -48,14 +48,15 @@ def generate(
     an evaluation's misses, they are drawn close to those.
     With `requests`, those are solved in place of any draws, and are kept in the caller's frame.
     """
-    problem, samples = catalog.load_problem(problem), len(requests) or samples
+    problem = catalog.load_problem(problem)
+    reader = RequestReader(problem.formulation)
+    requests, near = reader.listed("requests", requests), reader.listed("near", near or ())
+    samples = len(requests) or samples
     if requests and (base or near):
         raise ValueError("requests are solved as given, so they cannot be combined with base or near")
     samples, seed = whole_number("samples", samples, 1, MAX_SAMPLES), whole_number("seed", seed, 0, 2**63)
     if not isinstance(base, Dataset | None):
         raise ValueError(f"base must be a Dataset, from generate or Dataset.load, not {base!r:.80}")
-    reader = RequestReader(problem.formulation)
-    requests, near = reader.listed("requests", requests), reader.listed("near", near or ())
     source = GivenRequests(problem, requests) if requests else RequestSource(problem, seed, near)
     store = None if out is None else Store(out)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

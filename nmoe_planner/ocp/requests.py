@@ -72,8 +72,10 @@ class RequestReader:
             raise ValueError(f"{', '.join(sorted(twice))} is given both in parameters and as a keyword: give it once")
         return {**(parameters or {}), **named}
 
-    def listed(self, label: str, requests: Iterable[Any]) -> list[dict[str, Any]]:
+    def listed(self, label: str, requests: Any) -> list[dict[str, Any]]:
         """Mappings of `plan`'s keywords as those of `read`, each checked. An error says which it was."""
+        if not isinstance(requests, Iterable) or isinstance(requests, str | Mapping):
+            raise ValueError(f"{label} must be a list of requests, not {requests!r:.80}")
         listed = []
         for number, given in enumerate(requests):
             try:

@@ -34,6 +34,12 @@ class Disturbances:
 UNDISTURBED = Disturbances()
 
 
+def read_disturbances(given: Any) -> Disturbances:
+    if not isinstance(given, Disturbances):
+        raise ValueError(f"disturbances must be a Disturbances, such as Disturbances(noise=0.01), not {given!r:.80}")
+    return given
+
+
 def count_steps(seconds: float, longest: float) -> int:
     """How many steps of at most `longest` cover `seconds`."""
     if seconds / longest > MAX_STEPS:
@@ -52,7 +58,9 @@ class Plant:
         disturbances: Disturbances = UNDISTURBED,
         seed: int = 0,
     ) -> None:
-        self.formulation, self.disturbances = problem.formulation, disturbances
+        if not isinstance(problem, Problem):
+            raise ValueError(f"problem must be a Problem, such as planner.problem, not {problem!r:.80}")
+        self.formulation, self.disturbances = problem.formulation, read_disturbances(disturbances)
         arguments = Arguments(self.formulation)
         self.state = arguments.requests.vector("state", state)
         self.parameters = arguments.parameters(parameters)

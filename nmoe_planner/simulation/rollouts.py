@@ -18,7 +18,7 @@ from nmoe_planner.ocp import Formulation, Obstacles
 from nmoe_planner.ocp.angles import difference
 from nmoe_planner.planning import Plan
 from nmoe_planner.simulation.chords import least_clearance
-from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps
+from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps, read_disturbances
 from nmoe_planner.trajectory import Trajectory
 
 STABILIZED_TOLERANCE = 0.1  # norm of the final error, in the problem's units, after stabilising
@@ -65,6 +65,9 @@ def rollout(
     `start`, `goal`, `obstacles` and `parameters` are as for `plan`. A Plan brings its own, and the start is otherwise
     the trajectory's. `plant_parameters` are those in which the plant differs from what the tracker believes.
     """
+    if not isinstance(tracker, Tracker):
+        raise ValueError(f"tracker must be a Tracker, and comes before the plan, not {tracker!r:.80}")
+    disturbances = read_disturbances(disturbances)
     formulation, arguments, period = tracker.formulation, tracker.arguments, tracker.period
     path, believed, target = arguments.course(trajectory, parameters, goal)
     first, bare = path.state_points[0, 0], isinstance(trajectory, Trajectory)

@@ -92,6 +92,8 @@ def test_a_listed_request_may_give_a_parameter_as_a_keyword_as_plan_does(puck):
     assert reader.listed("near", [{"start": [1, 2, 3], "mass": 1.5}, GOOD]) == [GOOD, GOOD]
     with pytest.raises(ValueError, match=r"near\[1\]: 'mas' is unknown.*did you mean mass"):
         reader.listed("near", [GOOD, {"start": [1, 2, 3], "mas": 1.5}])
+    with pytest.raises(ValueError, match="near must be a list of requests"):
+        reader.listed("near", "misses.csv")
 
 
 def test_drawn_requests_are_seeded_and_uniform_over_the_declared_ranges(puck):

@@ -94,6 +94,7 @@ def test_a_rollout_that_diverges_fails():
         ({"settle": 1e9}, "steps"),
         ({"disturbances": Disturbances(delay=1e6)}, "delay"),
         ({"obstacles": Obstacles([[0, 0, 0]], [1])}, "obstacles have 3 coordinates"),
+        ({"disturbances": {"noise": 0.1}}, "must be a Disturbances"),
         ({"plant_parameters": {"gale": 1}}, "'gale' is unknown"),
     ],
 )
