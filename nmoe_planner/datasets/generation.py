@@ -20,6 +20,7 @@ from nmoe_planner.datasets.store import Store
 from nmoe_planner.datasets.workers import Workers, open_workers
 from nmoe_planner.ocp import Problem
 from nmoe_planner.ocp.fingerprint import check_fingerprint, take_fingerprint
+from nmoe_planner.ocp.requests import RequestReader
 
 MAX_SAMPLES = 5_000_000
 SEEDS = 192  # samples solved by restarts alone
@@ -47,7 +48,10 @@ def generate(
     an evaluation's misses, they are drawn close to those.
     With `requests`, those are solved in place of any draws, and are kept in the caller's frame.
     """
-    problem, samples = catalog.load_problem(problem), len(requests) or samples
+    problem = catalog.load_problem(problem)
+    reader = RequestReader(problem.formulation)
+    requests, near = reader.listed("requests", requests), reader.listed("near", near or ())
+    samples = len(requests) or samples
     if requests and (base or near):
         raise ValueError("requests are solved as given, so they cannot be combined with base or near")
     samples, seed = whole_number("samples", samples, 1, MAX_SAMPLES), whole_number("seed", seed, 0, 2**63)

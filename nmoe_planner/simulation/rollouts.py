@@ -12,11 +12,13 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.control import Tracker
 from nmoe_planner.control.arguments import read_number
-from nmoe_planner.control.kernels import difference, plant_kernels, tracking_kernels
+from nmoe_planner.control.kernels import plant_kernels, tracking_kernels
 from nmoe_planner.control.scan import Scan
 from nmoe_planner.ocp import Formulation, Obstacles
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.planning import Plan
-from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps
+from nmoe_planner.simulation.chords import least_clearance
+from nmoe_planner.simulation.plant import LONGEST_STEP, UNDISTURBED, Disturbances, count_steps, read_disturbances
 from nmoe_planner.trajectory import Trajectory
 
 STABILIZED_TOLERANCE = 0.1  # norm of the final error, in the problem's units, after stabilising
@@ -63,6 +65,9 @@ def rollout(
     `start`, `goal`, `obstacles` and `parameters` are as for `plan`. A Plan brings its own, and the start is otherwise
     the trajectory's. `plant_parameters` are those in which the plant differs from what the tracker believes.
     """
+    if not isinstance(tracker, Tracker):
+        raise ValueError(f"tracker must be a Tracker, and comes before the plan, not {tracker!r:.80}")
+    disturbances = read_disturbances(disturbances)
     formulation, arguments, period = tracker.formulation, tracker.arguments, tracker.period
     path, believed, target = arguments.course(trajectory, parameters, goal)
     first, bare = path.state_points[0, 0], isinstance(trajectory, Trajectory)
@@ -96,7 +101,7 @@ def rollout(
     )
     with np.errstate(all="ignore"):  # a rollout may diverge
         error = difference(formulation, states[-1], np.where(np.isnan(target), states[-1], target))
-        depth = _penetration(times, positions, obstacles) if obstacles else 0.0
+    depth = max(0.0, -least_clearance(times, positions, obstacles)) if obstacles else 0.0
     return Rollout(times, states, controls, error, depth, stabilized)
 
 
@@ -129,13 +134,3 @@ def _closed_loop(formulation: Formulation, late: int, substeps: int, thread: int
         after = advance(state, command, time, seconds)
     outputs = [after, state, command, plant["locate"](state, parameters)]
     return Scan(ca.Function("tick", [carried, constants, clock, noise, piece, gain], outputs), chunk=100)
-
-
-def _penetration(times: Array, positions: Array, obstacles: Obstacles) -> float:
-    """Along the chords between ticks, so that no thin obstacle slips through."""
-    seen = positions - obstacles.centers[:, None] - obstacles.velocities[:, None] * times[:, None]
-    chords = np.diff(seen, axis=1, append=seen[:, -1:])
-    along = -np.einsum("kti,kti->kt", seen, chords) / np.einsum("kti,kti->kt", chords, chords)
-    nearest = seen + np.fmin(np.fmax(along, 0), 1)[..., None] * chords
-    depths = obstacles.radii[:, None] - np.sqrt(np.einsum("kti,kti->kt", nearest, nearest))
-    return float(np.fmax.reduce(depths, axis=None, initial=0.0))

@@ -50,7 +50,7 @@ def test_a_file_gives_its_problem_or_what_its_function_returns(file):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("vehicel", "unknown problem 'vehicel'.*pendulum.*vehicle"),
+        ("vehicel", "unknown problem 'vehicel'.*pendulum.*did you mean vehicle"),
         ("{file}", "my_file.py:my_problem"),
         ("{file}.py:ready", "does not exist"),
         ("{file}:redy", "no 'redy'.*ready, build"),
