@@ -19,7 +19,7 @@ from nmoe_planner.cli.options import (
     check_output,
     load_planner,
 )
-from nmoe_planner.cli.requests import Goal, ObstacleList, ParameterList, Start, read_request
+from nmoe_planner.cli.requests import Goal, ObstacleList, ParameterList, Start, read_footprint, read_request
 from nmoe_planner.codegen.compiler import cache_folder
 from nmoe_planner.files import write_atomically
 from nmoe_planner.ocp import Formulation
@@ -29,6 +29,7 @@ from nmoe_planner.planning.horizon import SEATS
 
 SHOWN_POINTS = 11
 MAX_POINTS = 2_000_000  # in a file, over all its plans
+ANY_SIGHT = 1e6  # metres: enough for any footprint, and a build does not depend on it
 
 
 def plan(
@@ -105,20 +106,29 @@ def compile_ahead(
     horizon: Annotated[
         bool, typer.Option(help="Also for a receding horizon, which bends round more obstacles.")
     ] = True,
+    footprint: Annotated[
+        str | None, typer.Option(metavar="VALUES", help="Corners, as x,y,x,y..., of a driven robot that is no disc.")
+    ] = None,
 ) -> None:
     """Fill the cache, so that no later start waits for the compiler.
 
     Without a problem, it does so for all the shipped ones.
     """
-    if model and len(names or ()) != 1:
-        raise ValueError("--model belongs to one problem: name that one")
+    if (model or footprint) and len(names or ()) != 1:
+        raise ValueError(f"{'--model' if model else '--footprint'} belongs to one problem: name that one")
     problems = {name: catalog.load_problem(name) for name in names or catalog.SHIPPED}
     from nmoe_planner.control import EnergyPolicy, Tracker
+    from nmoe_planner.control.observer import Observer
+    from nmoe_planner.planning.driver import Driver
+    from nmoe_planner.planning.driving import Driving
     from nmoe_planner.simulation import Plant
 
     check_folder(cache_folder())
+    driving = Driving(footprint=footprint and read_footprint(footprint), sight=ANY_SIGHT)
     for name, problem in problems.items():
-        began = perf_counter()
+        began, is_driven = perf_counter(), problem.formulation.homing is not None
+        if footprint and not (is_driven and problem.formulation.dimension == 2):
+            raise ValueError(f"--footprint is for a robot that is driven on the ground, which {problem.name} is not")
         planner = load_planner(name, problem, model)
         with working(f"Compiling {problem.name}'s tracker and simulator"):
             Tracker(problem)
@@ -127,4 +137,8 @@ def compile_ahead(
                 EnergyPolicy.load(name)
             parameters = [np.mean(each.start or 0) for each in planner.formulation.parameters]
             Plant(problem, np.zeros(len(planner.formulation.states)), parameters)
+        if is_driven:
+            with working(f"Compiling {problem.name}'s pilot"):
+                Driver(problem, planner.model, driving)
+                Observer(problem.formulation, {})
         print(f"{problem.name} is ready, after {perf_counter() - began:.1f} s")

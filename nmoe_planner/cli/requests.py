@@ -10,7 +10,7 @@ import typer
 
 from nmoe_planner.ocp import Obstacles, Problem
 
-VECTOR_OPTIONS = ("--start", "--goal", "--obstacle", "--parameter")
+VECTOR_OPTIONS = ("--start", "--goal", "--obstacle", "--parameter", "--footprint")
 ENTRY = re.compile(r"[+\-−]?\.?\d(?!.*\.py:)|[^-:][^:]*=|,")  # how a further word of a vector begins
 
 Start = Annotated[
@@ -52,6 +52,13 @@ def read_request(
     if parameters:
         request["parameters"] = _by_name("--parameter", ",".join(parameters))
     return request
+
+
+def read_footprint(text: str) -> list[list[float]]:
+    numbers = _numbers("--footprint", text)
+    if len(numbers) % 2:
+        raise ValueError(f"--footprint has {len(numbers)} values, but needs an x and a y for each corner")
+    return np.reshape(numbers, (-1, 2)).tolist()
 
 
 def _numbers(option: str, text: str) -> list[float]:
