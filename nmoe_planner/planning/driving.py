@@ -13,6 +13,7 @@ from nmoe_planner.arrays import Array, finite_array
 from nmoe_planner.ocp import Formulation
 from nmoe_planner.ocp.body import Body
 from nmoe_planner.ocp.requests import RequestReader
+from nmoe_planner.world.transforms import require_earthly
 
 DEFAULT_RADIUS = 0.3  # metres
 ROOM = 0.25  # metres beyond the margin that are wanted at top speed
@@ -68,6 +69,7 @@ class Destination:
         self.rest = reader.read(anywhere, None, None, parameters)
         given = reader.read(anywhere, self._named(formulation, goal), None, parameters)
         values, wanted = given[layout["goal"]], given[layout["wanted"]] == 1
+        require_earthly("goal", np.abs(values[wanted]).max(initial=0))
         pose = [*entries, *(index for index in self._heading if wanted[index])]
         self.rest[layout["wanted"]][[*entries, *self._heading]] = 0
         for index, name in enumerate(formulation.state_names):

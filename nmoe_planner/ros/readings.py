@@ -11,7 +11,7 @@ from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 from nmoe_planner.arrays import Array, finite_array
 from nmoe_planner.world.grids import Grid
 from nmoe_planner.world.sweeps import MAX_POINTS, Fan, Scan
-from nmoe_planner.world.transforms import Motion, Sample, checked, placement
+from nmoe_planner.world.transforms import Motion, Sample, checked, placement, require_earthly
 
 FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 
@@ -40,6 +40,7 @@ def read_pose(label: str, pose: Pose) -> Array:
 def read_odometry(message: Odometry, twist_in_world: bool) -> Motion:
     pose, twist = read_pose("pose", message.pose.pose), message.twist.twist
     velocities = finite_array("twist", [read_xyz(twist.linear), read_xyz(twist.angular)])
+    require_earthly("twist", np.abs(velocities).max())
     return Motion(pose, *(velocities @ pose[:3, :3] if twist_in_world else velocities))
 
 

@@ -5,7 +5,7 @@ from math import inf, pi
 import numpy as np
 
 from nmoe_planner.arrays import Array, finite_array
-from nmoe_planner.world.transforms import Frames, carry, heading
+from nmoe_planner.world.transforms import Frames, carry, heading, require_earthly
 
 MAX_POSES = 20_000
 SHIFT = 0.01  # metres and radians by which a goal must have moved before it is planned for again
@@ -19,6 +19,7 @@ class Errand:
 
     def __init__(self, frames: Frames, frame: str, now: float, path: Array, facing: Array | None, stamp: float) -> None:
         self._frames, self._frame, self._path, self._facing = frames, frame, finite_array("position", path), facing
+        require_earthly("position", np.abs(self._path).max())
         self._height: float | None = None
         self._follows = not frames.rides(frame)
         self._anchor = frames.place(frame, now if self._follows else stamp)

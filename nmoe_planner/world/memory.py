@@ -14,6 +14,8 @@ from nmoe_planner.world.transforms import Motion, carry, cross_matrix, inverse, 
 LEVEL = 0.02  # metres above and below the sensor within which a return is never taken for the floor or the ceiling
 SIDE = 2**20  # cells along an axis, before their numbers repeat
 MANY = 5000  # boxes
+SKIN = 0.005  # metres from a round robot, to which a disc that only its coarseness puts on the robot is set back
+FLATTER = 4  # times its radius, that such a disc then has, so that it still covers the returns at its sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +65,20 @@ def gather(boxes: Array, resolution: float, axes: int) -> Array:
     return boxes
 
 
+def set_back(centers: Array, radii: Array, here: Array, radius: float) -> tuple[Array, Array]:
+    """Discs beside a round robot, moved off it. Their returns lay outside it, but it could never leave an overlap.
+
+    One whose very centre is on the robot has been run into, and stays.
+    """
+    distances = np.sqrt(squares(centers - here))
+    if (beside := (distances < radius + radii + SKIN) & (distances > max(radius - SKIN, 0))).any():
+        centers, radii = centers.copy(), np.where(beside, FLATTER * radii, radii)
+        centers[beside] = here + (centers[beside] - here) * ((radius + radii + SKIN) / distances)[beside, None]
+    return centers, radii
+
+
 class Memory:
-    """`obstacles` are discs or spheres that cover every return that is remembered."""
+    """`obstacles` are discs or spheres that cover every return that is remembered, but those at the robot's skin."""
 
     def __init__(self, sensing: Sensing) -> None:
         self._sensing = sensing
@@ -99,7 +113,10 @@ class Memory:
         if size == 2 and np.ptp(boxes[2] // sensing.resolution if boxes.size else 0):
             boxes = gather(boxes, sensing.resolution, 2)
         low, high = boxes[:size].T, -boxes[3 : 3 + size].T
-        self.obstacles = Obstacles((low + high) / 2, np.sqrt(squares(high - low)) / 2)
+        discs = (low + high) / 2, np.sqrt(squares(high - low)) / 2
+        if sensing.footprint is None:
+            discs = set_back(*discs, body.pose[:size, 3], sensing.radius)
+        self.obstacles = Obstacles(*discs)
         if not (blindness := sweep.blindness(mount[:3, :3], own)):
             self.viewpoint = body.pose[:size, 3]
         return blindness

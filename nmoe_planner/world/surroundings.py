@@ -12,7 +12,7 @@ from nmoe_planner.ocp.requests import NO_OBSTACLES
 from nmoe_planner.world.grids import Grid
 from nmoe_planner.world.memory import Memory, Sensing
 from nmoe_planner.world.sweeps import Sweep
-from nmoe_planner.world.transforms import IDENTITY, Frames, carry
+from nmoe_planner.world.transforms import IDENTITY, Frames, carry, require_earthly
 
 MAX_TRACKED = 100_000
 PATIENCE = 0.5  # seconds for which a source that has no timeout may send nothing but refused messages
@@ -40,6 +40,8 @@ class Surroundings:
 
     def see(self, source: str, sweep: Sweep, frame: str, stamp: float) -> None:
         """Take a scan or a cloud. A blind one raises a ValueError, though what it did meet is kept."""
+        if not frame.lstrip("/"):  # elsewhere that means the fixed frame, which would move the returns off their places
+            raise ValueError("its frame_id is empty, but must name the sensor's frame")
         body, mount = self.frames.body(stamp), self.frames.mount(frame, stamp)
         blindness = self._memories.setdefault(source, Memory(self.sensing)).take(sweep, stamp, body, mount)
         if blindness:
@@ -58,6 +60,7 @@ class Surroundings:
             raise ValueError(f"there are {len(obstacles):,} obstacles, but at most {MAX_TRACKED:,} are taken")
         if len(obstacles) and size != self.sensing.dimension:
             raise ValueError(f"obstacles have {size} coordinates, but the position has {self.sensing.dimension}")
+        require_earthly("obstacles", np.abs(obstacles.table).max(initial=0))
         if (matrix := self.frames.place(frame, stamp)) is not IDENTITY:
             centers = carry(matrix, np.pad(obstacles.centers, ((0, 0), (0, 3 - size))))[:, :size]
             obstacles = Obstacles(centers, obstacles.radii, obstacles.velocities @ matrix[:size, :size].T)

@@ -16,15 +16,22 @@ from nmoe_planner.arrays import Array
 HISTORY = 100  # samples kept of each link and of the odometry
 STALE = 0.25  # seconds from its nearest sample within which a moving part of the robot is still placed
 MAX_FRAMES = 1000
+FARTHEST = 1e9  # metres, or metres or radians a second: more is a corrupt message, and its square may overflow
 IDENTITY = np.eye(4)
 IDENTITY.flags.writeable = False
 
 Sample = tuple[float, ...]  # x, y, z and a quaternion x, y, z, w
 
 
+def require_earthly(label: str, largest: float) -> None:
+    if largest > FARTHEST:
+        raise ValueError(f"{label} holds a number of size {largest:.3g}, which is beyond the limit of {FARTHEST:g}")
+
+
 def checked(label: str, sample: Sample) -> Sample:
     if not isfinite(sum(sample[:3])):
         raise ValueError(f"{label}: position holds NaN or infinity")
+    require_earthly(f"{label}: position", max(map(abs, sample[:3])))
     if not 0.9 < hypot(*sample[3:]) < 1.1:
         raise ValueError(f"{label}: orientation must be a unit quaternion, not {sample[3:]}")
     return sample

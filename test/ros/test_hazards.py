@@ -10,7 +10,7 @@ import pytest
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist
-from nav_msgs.msg import OccupancyGrid
+from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
@@ -159,14 +159,16 @@ def test_no_bad_reading_crashes_a_node_or_passes_for_free_space(rig):
         ("lidar", changed(scan, angle_increment=nan), "must be finite"),
         ("lidar", changed(scan, range_max=2.0), "sight must not be 4 m"),
         ("lidar", changed(scan, frame_id="nowhere"), "its frame is 'nowhere'"),
+        ("lidar", changed(scan, frame_id=""), "its frame_id is empty"),
         ("lidar", changed(scan, header=Header(stamp=Time(sec=9999), frame_id="laser")), "in the future"),
-        ("camera", PointCloud2(), "it holds no valid point"),
+        ("camera", PointCloud2(header=cloud.header), "it holds no valid point"),
         ("camera", write_cloud(cloud.header, np.full((9, 3), nan)), "it holds no valid point"),
         ("camera", changed(cloud, width=2_000_001), "at most 2,000,000"),
         ("camera", changed(cloud, height=2), "its points need"),
         ("camera", changed(cloud, fields=cloud.fields[:2]), "needs a float field z"),
         ("obstacles", msg.Obstacles(centers=[1.0, 1.0], radii=[-1.0]), "a radius cannot be negative"),
         ("obstacles", msg.Obstacles(centers=[1.0, 1.0, 1.0], radii=[1.0]), "obstacles have 3 coordinates"),
+        ("obstacles", msg.Obstacles(centers=[1.0, 1.0], radii=[1e300]), "beyond the limit"),
         ("obstacles", changed(msg.Obstacles(), frame_id="nowhere"), "its frame is 'nowhere'"),
     ]
 
@@ -183,3 +185,23 @@ def test_no_bad_reading_crashes_a_node_or_passes_for_free_space(rig):
         assert rig.says("planner", f"{topic} is unusable")
     feed({}, lambda: speed(sim) > 1.5, 2)
     assert place(sim)[1] == pytest.approx(4, abs=0.05)
+
+
+def test_a_robot_that_is_parked_3_cm_from_a_wall_drives_away_although_its_lidar_is_noisy(rig):
+    wall = {"shape": {"name": "rectangle", "length": 0.2, "width": 4}, "state": [3 + 0.267 + 0.03 + 0.1, 4, 0]}
+    sim = rig.launch("irsim", {"send_goal": False}, {"robot": {"state": [3, 4, 1]}, "obstacle": [wall]})
+    rig.run(1)
+    rig.send("goal_pose", rig.pose(1, 4, pi))
+    rig.wait(lambda: sim.touched or place(sim)[0] < 2.8, 6)
+    assert not sim.touched
+
+
+def test_one_corrupt_odometry_is_dropped_and_the_drive_goes_on(rig):
+    sim = at_full_speed(rig)
+    publish, corrupt = sim.odometry.publish, Odometry(child_frame_id="base_link")
+    corrupt.pose.pose.position.x = 1e308
+    sim.odometry.publish = lambda _: publish(corrupt)
+    rig.run(0.1)
+    sim.odometry.publish = publish
+    rig.wait(lambda: place(sim)[0] > 5, 3)
+    assert not sim.touched and rig.says("planner", "beyond the limit")

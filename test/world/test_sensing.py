@@ -175,3 +175,14 @@ def test_a_grid_counts_only_once_tf_places_it():
     assert len(world.obstacles(0)) == 0 and "does not join" in world.fault(0)
     frames.link("map", "odom", 0, (-2, 0, 0, 0, 0, 0, 1))
     assert world.obstacles(0).centers.tolist() == [[2.5, 0.5]] and world.fault(1e6) == ""
+
+
+@pytest.mark.parametrize("gap", [0.01, 0.03])
+def test_a_noisy_wall_beside_a_round_robot_is_covered_but_does_not_overlap_it(gap):
+    rng, memory, angles = np.random.default_rng(0), Memory(SENSING), np.radians(np.arange(-30, 31))
+    scans = (SENSING.radius + gap) / np.cos(angles) + rng.normal(0, 0.01, (40, len(angles)))
+    for ranges in scans:
+        memory.take(Scan(ranges, NARROW), 0, standing(), HERE)
+    assert gaps(memory.obstacles, [0, 0]) > SENSING.radius
+    assert gaps(memory.obstacles, [SENSING.radius + gap, 0]) < 0
+    assert gaps(memory.obstacles, (ranges * [np.cos(angles), np.sin(angles)]).T[ranges > SENSING.radius]).max() < 0.01
