@@ -44,6 +44,7 @@ class Supervisor:
         self._since = 0.0  # when the tracker's present task began
         self._formulation, self._brake = formulation, formulation.homing and Binding(homing_law(formulation))
         self._braking_until: float | None = None
+        self._halted: Array | None = None  # where the braking ended
 
     def offer(self, plan: ScheduledPlan, now: float) -> None:
         """Take the plan in force, or a repeat of it."""
@@ -111,8 +112,13 @@ class Supervisor:
         parameters = self._vector(self.reckoning.parameters)
         if self._braking_until is None:
             self._braking_until = now + BRAKING * float(self._formulation.pace(parameters)[1]) + self.reckoning.lead  # type: ignore[misc]
-        here = state[self._formulation.position_entries]
-        return self._brake(state, here, parameters)[0] if now < self._braking_until else None
+        entries = self._formulation.position_entries
+        if now < self._braking_until or self._halted is None:
+            self._halted = state[entries]
+        elif (self._halted.clip(*self._formulation.limits(parameters)[:, entries]) == self._halted).all():
+            return None
+        # The tracker holds only a place within the limits, and would lift a drone to its floor with no plan.
+        return self._brake(state, self._halted, parameters)[0]
 
     def _vector(self, parameters: Mapping[str, float]) -> Array:
         if tuple(parameters) != self._formulation.parameter_names:

@@ -340,3 +340,9 @@ def test_a_drone_takes_off_and_passes_a_sphere_under_its_ceiling(uncompiled):
     result = drive(pilot, course(Obstacles([[2.5, 0, 0.5]], [0.8]), (0, 0, 0), (5, 0, 1)), arrival=0.5)
     assert result.arrived and result.clearance > MARGIN
     assert result.states[:, 2].min() > -0.01 and result.states[:, 2].max() < 1.21
+
+
+def test_a_drone_under_its_floor_has_no_plan_and_is_not_lifted_without_one(uncompiled):
+    pilot = Pilot.load("drone", deadline=inf, floor=0.8, max_speed=1)
+    states = run(pilot, [0.0] * 9, None, lambda _: Obstacles([[0, 0, 1]], [0.5]), 3)
+    assert pilot.plan is None and np.abs(states).max() < 1e-3
