@@ -4,7 +4,6 @@ import re
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from math import inf
 from typing import Any, Generic
@@ -30,6 +29,7 @@ OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.E
 REPORT_PERIOD = 1.0  # seconds between repeats of one diagnosis, and between complaints about one topic
 CLOCK_JITTER = 0.01  # seconds that the clock may step back without it counting as a jump
 INTERRUPT_PERIOD = 1.0  # seconds within which a node that has nothing to do notices an interrupt
+STOPPING = signal.SIGINT, signal.SIGTERM
 FIGURES = re.compile(r"-?\d+\.\d+(e[-+]\d+)?")
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -165,22 +165,34 @@ def run(make: Callable[[], ProblemNode]) -> int:
     except RuntimeError as error:  # a parameter file that ROS cannot read
         print(f"nmoe_planner: {error}", file=sys.stderr)
         return 1
-    executor, interrupts = SingleThreadedExecutor(), []
-    with suppress(KeyboardInterrupt):
-        try:
-            executor.add_node(node := make())
-            node.begin()
-        except (ValueError, OSError) as error:
-            get_logger("nmoe_planner").fatal(str(error))
-            return 1
-        for each in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(each, lambda number, _: interrupts.append(number))
+    executor, starting, interrupted = SingleThreadedExecutor(), True, False
+
+    def interrupt(*_: Any) -> None:
+        nonlocal interrupted
+        first, interrupted = not interrupted, True  # Ctrl-C comes twice: from the terminal, and from launch
+        if first and starting:  # this ends a compilation, unless CasADi swallows it or makes another error of it
+            raise KeyboardInterrupt
+
+    try:
+        for each in STOPPING:
+            signal.signal(each, interrupt)
+        executor.add_node(node := make())
+        node.begin()
+        starting = False
         node.create_timer(INTERRUPT_PERIOD, lambda: None, clock=Clock(clock_type=ClockType.STEADY_TIME))
         try:
-            while not interrupts:
+            while not interrupted:
                 executor.spin_once()
         finally:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C comes twice: from the terminal, and from launch
             node.end()
+    except BaseException as error:
+        if not starting or not (interrupted or isinstance(error, ValueError | OSError)):
+            raise
+        if not interrupted:
+            get_logger("nmoe_planner").fatal(str(error))
+            return 1
+    finally:
+        for each in STOPPING:  # as Python exits it drops our handler, and a late signal would kill it
+            signal.signal(each, signal.SIG_IGN)
     rclpy.try_shutdown()
     return 0
