@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from nmoe_planner.catalog import POLICIES
+from nmoe_planner.catalog import POLICIES, load_problem
 from nmoe_planner.ros.parameter_files import check_file
 from nmoe_planner.ros.settings import ControllerSettings
 from nmoe_planner.simulation.scenario import load_scenario
@@ -30,7 +30,7 @@ ARGUMENTS = {
 SIMULATION_ARGUMENTS = ARGUMENTS | {
     "problem": ("vehicle", ARGUMENTS["problem"][1]),
     "discs": ("", "How many discs lie in a field to cross, each seen only from near by; by default there is none"),
-    "scenario": ("", "A scenario's file or shipped name, which also says which robot drives it"),
+    "scenario": ("", "A scenario's file or shipped name, which gives the robot unless problem does"),
     "rviz": ("true" if shutil.which("rviz2") else "false", "Whether to open RViz; by default, if it is installed"),
 }
 IRSIM_ARGUMENTS = ARGUMENTS | {
@@ -66,9 +66,12 @@ def processes(config: Path, given: Mapping[str, str], plant: str = "") -> list[P
     for file in files:
         check_file(Path(file), [*CONFIGURED, *({plant} - {"", *CONFIGURED})], namespace or "")
     body: dict[str, Any] = {}
+    limits: dict[str, float] = {}
     if arguments.get("scenario"):
-        scenario = load_scenario(arguments["scenario"])
-        problem, options = scenario.robot, scenario.options
+        problem = "" if problem == SIMULATION_ARGUMENTS["problem"][0] else problem
+        scenario = load_scenario(arguments["scenario"], load_problem(problem) if problem else None)
+        problem, options = problem or scenario.robot, scenario.options
+        limits = {f"parameters.{name}": value for name, value in scenario.limits.items()}
         body = {name: getattr(options, name) for name in ("radius", "sight", "margin", "tolerance", "yaw_tolerance")}
         body["footprint"] = None if options.footprint is None else np.ravel(options.footprint).astype(float).tolist()
     # Other people's simulators are driven with the very files that real stacks are.
@@ -84,7 +87,7 @@ def processes(config: Path, given: Mapping[str, str], plant: str = "") -> list[P
     def node(name: str, **values: Any) -> Process:
         defaults = [str(config / f"{name}.yaml")] if name in CONFIGURED else []
         parameters: list[str | dict[str, Any]] = [*defaults, *files]
-        if values := _given({"problem": problem, **clock, **values}):
+        if values := _given({"problem": problem, **clock, **limits, **values}):
             parameters.append(values)
         return Process("nmoe_planner", f"nmoe_{name}", name, namespace, parameters, [])
 

@@ -46,6 +46,8 @@ class Senses:
             (msg.Obstacles, "obstacles", self._read_tracked, settings.obstacles_timeout),
         ]
         timeouts = {topic: timeout for _, topic, _, timeout in sources if topic}
+        if settings.odom_topic and list(timeouts.values()) == [None]:
+            node.get_logger().warning("no scan_topics, cloud_topics or grid_topic is set: it avoids only `obstacles`")
         self.surroundings = Surroundings(frames, sensing_of(settings, dimension), timeouts)
         self._waiting: dict[tuple[str, Reader], deque[tuple[float, Any]]] = {}
         for kind, topic, read, _ in sources:

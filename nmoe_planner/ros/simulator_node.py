@@ -138,7 +138,7 @@ class SimulatorNode(ProblemNode[SimulatorSettings]):
             stamp = self._began or self.now()
             if self.settings.scenario:
                 here, began, stamp = self._plant.state[self.formulation.position_entries], stamp, self.now()
-                seen = seen_from(seen.after(max(stamp - began, 0)), here, self._sight)
+                seen = seen_from(seen.after(max(stamp - began, 0)), here, self._sight, by_centers=False)
             message = conversions.write_obstacles(seen)
             message.header = self.header(stamp)
             self._obstacles.publish(message)

@@ -21,6 +21,7 @@ class Course:
     goal: Array  # the position, with or without a yaw
     obstacles: Obstacles  # at time zero
     guide: Array | None = None
+    by_centers: bool = True  # an obstacle is in sight once its centre is, which suits only small ones; or else its edge
 
 
 def crossing(rng: np.random.Generator, discs: int = 20) -> Course:

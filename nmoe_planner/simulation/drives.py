@@ -46,9 +46,10 @@ def start_state(formulation: Formulation, course: Course) -> Array:
     return state
 
 
-def seen_from(obstacles: Obstacles, position: Array, sight: float) -> Obstacles:
-    """Those whose centres are within `sight`."""
-    seen = ((obstacles.centers - position) ** 2).sum(axis=1) <= sight**2 if obstacles else slice(None)
+def seen_from(obstacles: Obstacles, position: Array, sight: float, by_centers: bool = True) -> Obstacles:
+    """Those whose centres, or else edges, are within `sight`."""
+    reach = sight if by_centers else sight + obstacles.radii
+    seen = ((obstacles.centers - position) ** 2).sum(axis=1) <= reach**2 if obstacles else slice(None)
     return Obstacles(obstacles.centers[seen], obstacles.radii[seen], obstacles.velocities[seen])
 
 
@@ -72,7 +73,7 @@ def drive(
     while plant.time < limit and not arrived:
         time, state, measured = plant.time, plant.state, plant.measure()
         around = course.obstacles.after(time)
-        seen = seen_from(around, state[entries], options.sight)
+        seen = seen_from(around, state[entries], options.sight, course.by_centers)
         began = perf_counter(), thread_time()
         control = pilot.step(time, measured, course.goal, seen, guide=course.guide)
         cycles.append((time, state, pilot.plan, pilot.status, (perf_counter() - began[0], thread_time() - began[1])))

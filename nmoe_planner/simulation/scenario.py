@@ -139,7 +139,7 @@ def _build(given: _File, problem: Problem | None) -> Scenario:
     options = Driving(**given.model_dump(include={each.name for each in fields(Driving)}))
     size = formulation.dimension
     guide = None if given.guide is None else _points("guide", given.guide, size)
-    course = Course(np.array(given.start), np.array(given.goal), _obstacles(given, size), guide)
+    course = Course(np.array(given.start), np.array(given.goal), _obstacles(given, size), guide, by_centers=False)
     start_state(formulation, course)
     if len(course.goal) > size + 1:
         raise ValueError(f"goal has {len(course.goal)} values, but needs {size} coordinates, with or without a yaw")

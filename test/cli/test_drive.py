@@ -14,3 +14,8 @@ def test_a_scenario_excludes_a_request_of_other_kinds_and_robots_that_cannot_be_
     assert "--scenario gives the whole request" in nmoe("demo --scenario clutter --discs 3").err
     assert "pendulum cannot be driven" in nmoe("demo pendulum --scenario clutter").err
     assert "clutter, dead_end" in nmoe("demo --scenario nowhere").err
+
+
+def test_an_obstacle_that_is_larger_than_the_sight_is_seen_by_its_edge(nmoe):
+    Path("own.yaml").write_text(SCENARIO.replace("[1.5, 0], radius: 0.3", "[1.5, 4.8], radius: 5"))
+    assert float(nmoe("demo --scenario own.yaml").out.split("least clearance ")[1].split()[0]) > 0.03

@@ -8,6 +8,7 @@ from mavros_msgs.msg import PositionTarget
 from nav_msgs.msg import Path
 from visualization_msgs.msg import MarkerArray
 
+from nmoe_msgs import msg
 from nmoe_planner.ros.conversions import read_time
 from nmoe_planner.ros.readings import read_xyz
 
@@ -59,3 +60,16 @@ def test_a_scenario_in_our_own_simulator_gives_the_planner_its_robot_and_its_siz
     rig.launch("simulator", scenario="door", rviz="false")
     rig.wait(lambda: rig.says("planner", "it has arrived"), 20)
     assert rig.nodes["planner"].settings.footprint
+
+
+def test_a_scenarios_limits_hold_for_any_goal_and_its_weak_actuators_get_gentler_plans(rig):
+    lines = "robot: car\nstart: [0, 0]\ngoal: [9, 9]\nsight: 3\nlimits: {max_speed: 0.9}\ndisturbances: {gain: 0.3}"
+    (rig.folder / "weak.yaml").write_text(lines)
+    states, plans = rig.listen("state", msg.State), rig.listen("trajectory", msg.Trajectory)
+    rig.launch("simulator", {"send_goal": False}, scenario=str(rig.folder / "weak.yaml"), problem="rover", rviz="false")
+    rig.send("goal_pose", rig.pose(20, 0))
+    rig.wait(lambda: states and states[-1].values[0] > 2, 8)
+    assert states[-1].names[-1] == "turn_rate" and max(each.values[3] for each in states) < 0.95
+    assert rig.nodes["planner"].settings.sight == 3
+    efforts = [np.abs(each.control_points).max() for each in plans if each.id]
+    assert efforts[-1] < 0.8 * efforts[0]
