@@ -50,6 +50,10 @@ class Observer(DeadReckoning):
         """The delay and the lag, in seconds, and the share of a command that is delivered."""
         return RESPONSES[self._chosen].tolist()
 
+    @property
+    def _values(self) -> list[float]:
+        return [self.parameters[name] for name in self._formulation.parameter_names]
+
     def reset(self) -> None:
         super().reset()
         self._filters = np.zeros((len(RESPONSES), self._n + len(self._formulation.controls)))  # states and actuators
@@ -93,7 +97,7 @@ class Observer(DeadReckoning):
         if not self._forecast or self._forecast[0] != now:
             value, beyond = self._at(now + self.response[0]), self.lead - self.response[0]
             if beyond:
-                (value,) = self._one(value, value[self._n :], 1, beyond)
+                (value,) = self._one(value, value[self._n :], 1, beyond, self._values)
             self._forecast = now, value
         return self._forecast[1][: self._n]
 
@@ -116,8 +120,8 @@ class Observer(DeadReckoning):
         """Values some seconds later, under the controls that were sent from each of `begins` on."""
         if seconds <= 0:
             return values.copy()
-        count, names = ceil(seconds / STEP), self._formulation.parameter_names
-        binding.inputs[0][:], binding.inputs[4][:] = values.ravel(), [self.parameters[name] for name in names]
+        count = ceil(seconds / STEP)
+        binding.inputs[0][:], binding.inputs[4][:] = values.ravel(), self._values
         binding.inputs[3][0] = seconds / count
         for means in self._means(begins + seconds / count * np.arange(count + 1)[:, None]):
             binding.inputs[1].reshape(len(begins), -1, means.shape[1])[:] = means[:, None]

@@ -22,3 +22,14 @@ def test_the_actuators_response_is_learned_and_the_noise_filtered(delay, lag, ga
         plant.step(control, 0.05)
     assert observer.response == pytest.approx([delay, lag, gain], abs=1e-3)
     assert np.std(errors[40:]) < 0.014
+
+
+def test_a_car_whose_first_response_shows_a_lag_is_forecast_with_its_own_wheelbase(monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    plant = Plant(car := problems.car(), [0, 0, 0, 1, 0.2], disturbances=Disturbances(lag=0.2))
+    observer = Observer(car.formulation, dict(zip(car.formulation.parameter_names, plant.parameters, strict=True)))
+    observer.observe(0, plant.state, 0)
+    observer.apply(0, control := np.array([2.0, 2.0]))
+    plant.step(control, 0.05)
+    observer.observe(0.05, plant.state, 0.05)
+    assert observer.lead and observer.ahead(0.05) == pytest.approx(plant.state, abs=0.15)
