@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from time import perf_counter
 from typing import ClassVar
 
+from nmoe_planner.arrays import Array
 from nmoe_planner.ocp import Obstacles
 from nmoe_planner.planning.attempts import SearchRecord
 from nmoe_planner.planning.certificate import Certificate
@@ -58,10 +59,12 @@ class Contest:
         while not self.best and self.has_time and (trial := next(trials, None)):
             self.enter(trial, task)
 
-    def plan(self, obstacles: Obstacles) -> Plan | None:
+    def plan(self, obstacles: Obstacles, parameters: Array) -> Plan | None:
+        """`parameters` are the robot's own, whose limits the trial's may lie within."""
         if not (best := self.best):
             return None
-        request = next(task.request for trial, task in self._tried if trial is best)
+        request = next(task.request for trial, task in self._tried if trial is best).copy()
+        request[self._solver.formulation.request["parameters"]] = parameters
         return Plan(self._solver.formulation, request, obstacles, self, best.cost, float(best.solution[0]))
 
     def trajectory(self) -> Trajectory:

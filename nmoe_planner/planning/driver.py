@@ -34,6 +34,7 @@ LOST = 3  # times those, past which it cannot rejoin it
 SETTLING = 0.8  # seconds: so much of the end of a plan to the goal is left as it is
 LENIENCE = 1.5  # on the tolerances of a robot that has arrived, so that noise does not send it off again
 SHARE = 0.4  # of the deadline, after which no candidate is begun: the last may be slow, and a stop may be needed
+WARY = 0.8  # on the strength of weak actuators, which is known only roughly
 UNHURRIED, LEAST_HASTE = 0.04, 0.1  # seconds of lead that halve the cost of time; and its least share
 
 
@@ -90,8 +91,9 @@ class Driver:
 
     def answer(self, situation: Situation) -> Answer:
         """A new plan along the route; or else the plan in force, if it is still clear; or else a stop."""
-        destination, options, held = self._destination, self.options, situation.plan
-        assert destination
+        assert self._destination
+        options, held, own = self.options, situation.plan, self._destination.parameters
+        destination = self._destination.weakened(situation.authority * (WARY if situation.authority < 1 else 1))
         contest = Contest(
             self.solver, perf_counter() + SHARE * (inf if situation.deadline is None else situation.deadline)
         )
@@ -129,7 +131,7 @@ class Driver:
             self._held, self._stopping = contest.best, stopping
         assert self._held
         final = not situation.halt and destination.is_met(self._held.end, options)
-        return Answer(contest.plan(situation.obstacles), keeps, final, options.period, status, reason)
+        return Answer(contest.plan(situation.obstacles, own), keeps, final, options.period, status, reason)
 
     def _stop(self, contest: Contest, situation: Situation, destination: Destination, on_plan: bool) -> bool:
         """Enter stops, with the margins and then without. True if it is better to keep the plan in force."""
@@ -179,7 +181,7 @@ class Driver:
         if target is None:
             aim = self.solver.aim(situation.origin, 0, BREACH * pull, ROOM, 1, BRIEFEST_STOP)
         else:
-            haste = max(1 / (1 + situation.lead / UNHURRIED), LEAST_HASTE) * situation.authority**2
+            haste = max(1 / (1 + situation.lead / UNHURRIED), LEAST_HASTE)
             aim = self.solver.aim(target, urge * pull, max(BREACH, 2 * urge) * pull, ROOM, haste, BRIEFEST_DRIVE)
         return Task(request, aim, situation.obstacles.table, self._keep, situation.origin, self.options.sight)
 

@@ -1,6 +1,9 @@
 """The options of a robot that drives through clutter, and its goal."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from math import dist, inf, remainder, tau
 from numbers import Real
@@ -81,9 +84,8 @@ class Destination:
         self.exact[layout["goal"]][pose], self.exact[layout["wanted"]][pose] = values[pose], 1
         self.position, self.yaw = values[entries], float(values[pose[-1]]) if len(pose) > len(entries) else None
 
-        self.parameters = self.rest[layout["parameters"]]
-        self.limits = formulation.limits(self.parameters)
-        self.top_speed, self.stopping_time = formulation.pace(self.parameters).full().ravel().tolist()  # type: ignore[misc]
+        self._formulation, self._weakened = formulation, (1.0, self)
+        self._set_limits(self.rest[layout["parameters"]].copy())
         for each, value in zip(formulation.parameters, self.parameters, strict=True):
             least = (each.start or (0,))[0]  # one that is learned on one side of zero has no meaning on the other
             if (least > 0 >= value) or (least == 0 > value):
@@ -91,6 +93,35 @@ class Destination:
         if not (room := self.limits[0] < self.limits[1]).all():
             name = (formulation.state_names + formulation.control_names)[room.argmin()]
             raise ValueError(f"these parameters leave no room between the limits of {name}")
+
+    def weakened(self, share: float) -> Destination:
+        """The same for actuators that deliver this share, as far as parameters set the limits of the controls."""
+        if share != self._weakened[0]:
+            other = copy(self)
+            other.rest, other.exact = self.rest.copy(), self.exact.copy()
+            other._set_limits(self.parameters * np.where(self._strengths(), share, 1))
+            self._weakened = share, other
+        return self._weakened[1]
+
+    def _set_limits(self, parameters: Array) -> None:
+        formulation, place = self._formulation, self._formulation.request["parameters"]
+        self.parameters = self.rest[place] = self.exact[place] = parameters
+        self.limits = formulation.limits(parameters)
+        self.top_speed, self.stopping_time = formulation.pace(parameters).full().ravel().tolist()  # type: ignore[misc]
+
+    def _strengths(self) -> list[bool]:
+        """For each parameter, whether all that it does to the motion is to scale the limits of some controls."""
+        formulation, size, found = self._formulation, len(self._formulation.states), []
+        for moves, factors in zip(
+            formulation.dynamics.which_depends(formulation.dynamics.name_in(3), formulation.dynamics.name_out(), 1),
+            1 - np.eye(len(self.parameters)) / 2,
+            strict=True,
+        ):
+            halved = formulation.limits(self.parameters * factors)
+            changed = halved != self.limits
+            scales = changed.any() and np.allclose(2 * halved[changed], self.limits[changed])
+            found.append(bool(scales and not moves and not changed[:, :size].any()))
+        return found
 
     def is_met(self, state: Array, options: Driving, leniency: float = 1.0) -> bool:
         turned = 0 if self.yaw is None else abs(remainder(state[self._heading[0]] - self.yaw, tau))

@@ -90,6 +90,12 @@ def test_actuators_that_deliver_a_third_make_it_slow_and_not_crash(pilot):
     assert result.arrived and result.clearance > MARGIN
 
 
+@pytest.mark.parametrize("gain", [0.3, 0.5])
+def test_weak_brakes_are_allowed_for_at_a_goal_before_a_wall(pilot, gain):
+    result = drive(pilot, course(walls([10, -3], [10, 3]), goal=(9.5, 0)), Disturbances(gain=gain), limit=15)
+    assert result.arrived and result.clearance > MARGIN and pilot.plan.parameters["max_accel"] == 2
+
+
 def test_a_start_at_the_goal_has_arrived_without_moving(pilot):
     result = drive(pilot, course(goal=(0, 0)))
     assert result.arrived and result.duration < 0.3 and np.abs(result.states).max() < 1e-3
