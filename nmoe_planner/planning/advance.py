@@ -63,6 +63,9 @@ class Advance:
             for request in (destination.exact, destination.rest)[not last :]:
                 if not contest.best:
                     self._compete(contest, destination, ask(request, waypoints[-1], urge), waypoints)
+            if not contest.best and (pinch := ask(destination.rest).pinch):
+                task, straight = ask(destination.rest, pinch.way_out), np.linspace(here, pinch.way_out, WAYPOINTS)
+                contest.enter(self._guesses.along(straight, PACES[1], destination, task), task)
         if dist(here, self._milestone[1]) > SOMEWHERE:
             self._milestone = situation.time, here
         if not router.open:

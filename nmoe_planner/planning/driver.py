@@ -24,6 +24,7 @@ from nmoe_planner.planning.driving import ROOM, Destination, Driving
 from nmoe_planner.planning.easing import Easing
 from nmoe_planner.planning.guesses import Guesses
 from nmoe_planner.planning.local import LocalSolver, Task, Trial
+from nmoe_planner.planning.pinch import Outline
 from nmoe_planner.planning.situation import Answer, Progress, Situation
 
 HEDGE = 0.12  # seconds of a moving obstacle's way that are added to its margin
@@ -57,6 +58,7 @@ class Driver:
         self._turns = tau * np.array([state.wraps for state in formulation.states])
         self._leeway = OFF_STATE * self.solver.sizes[: len(formulation.states)]
         self._easing = Easing(formulation, LOST * self._leeway, LOST * ASTRAY)
+        self._outline = Outline.of(formulation, self.options)
         self._nothing = Obstacles(np.zeros((0, formulation.dimension)), [])
         self._destination: Destination | None = None
         self._held: Trial | None = None  # behind the plan in force
@@ -183,7 +185,9 @@ class Driver:
         else:
             haste = max(1 / (1 + situation.lead / UNHURRIED), LEAST_HASTE)
             aim = self.solver.aim(target, urge * pull, max(BREACH, 2 * urge) * pull, ROOM, haste, BRIEFEST_DRIVE)
-        return Task(request, aim, situation.obstacles.table, self._keep, situation.origin, self.options.sight)
+        table = situation.obstacles.table
+        table, pinch = self._outline.pinch(situation.state, table) if self._outline else (table, None)
+        return Task(request, aim, table, self._keep, situation.origin, self.options.sight, pinch)
 
     def _is_clear(self, situation: Situation, keep: Keep) -> bool:
         """Whether what is left of the plan in force keeps half of these margins from the obstacles as they now are."""

@@ -18,6 +18,7 @@ from nmoe_planner.planning.attempts import Attempt
 from nmoe_planner.planning.certificate import Certificate, Check, certificate_kernels, certifier, read_certificate
 from nmoe_planner.planning.clearance import SEGMENTS, Clearance, Keep, sweeper
 from nmoe_planner.planning.engine import DEGREES
+from nmoe_planner.planning.pinch import Pinch
 from nmoe_planner.planning.walls import Walls, choose_seats
 from nmoe_planner.solvers.corridor import Corridor
 from nmoe_planner.solvers.grid import STATE_DEGREE, Grid, held_stage
@@ -43,6 +44,7 @@ class Task:
     keep: Keep
     origin: Array  # the plan's discs stay within `sight` of this point
     sight: float
+    pinch: Pinch | None = None
 
 
 @dataclass(eq=False)
@@ -131,7 +133,8 @@ class LocalSolver:
         return float(np.abs(trial.sweep[0, :, 2:-1] - other.sweep[0, :, 2:-1]).max())
 
     def is_certified(self, trial: Trial, task: Task) -> bool:
-        return trial.converged and self.depth(trial, task) <= 0 and self._in_sight(trial, task) >= 0
+        clear = trial.converged and self.depth(trial, task) <= 0 and self._in_sight(trial, task) >= 0
+        return clear and (not task.pinch or self._outline(trial, task.pinch)[0] >= 0)
 
     def certificate(self, trial: Trial, task: Task) -> Certificate:
         """What `is_certified` rests on. Of the obstacles it names the one that leaves the least to spare."""
@@ -144,7 +147,13 @@ class LocalSolver:
             checks.append(
                 Check(f"margin from obstacle {worst}", float(excess[worst]), float(time), EXACTLY, "obstacles")
             )
+        if task.pinch and trial.converged:
+            checks.append(Check("margin from the outline", *self._outline(trial, task.pinch), EXACTLY, "obstacles"))
         return Certificate((*read_certificate(self.formulation, trial.checks).checks, *checks))
+
+    def _outline(self, trial: Trial, pinch: Pinch) -> tuple[float, float]:
+        assert trial.curve is not None
+        return pinch.spare(self.grid.from_curve(trial.curve))
 
     def _in_sight(self, trial: Trial, task: Task) -> float:
         assert trial.sweep is not None

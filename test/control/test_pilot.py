@@ -335,6 +335,12 @@ def test_a_long_base_passes_a_door_narrower_than_its_length(uncompiled):
     assert result.arrived and result.clearance > MARGIN
 
 
+def test_a_long_base_leaves_a_wall_behind_it_that_its_discs_overlap_and_swings_no_corner_closer(uncompiled):
+    pilot = Pilot.load("rover", footprint=load_scenario("door").options.footprint, deadline=inf, period=0.1)
+    result = drive(pilot, course(walls([-0.52, -1], [-0.52, 1]), goal=(0, -3)), limit=1)
+    assert result.states[-1, 0] > 0.15 and result.clearance > 0.03 - 0.003
+
+
 def test_a_car_drives_round_a_moving_disc_within_its_lock(uncompiled):
     pilot = Pilot.load("car", radius=RADIUS, deadline=inf, period=0.1, max_steer=0.3)
     result = drive(pilot, course(Obstacles([[2.5, -1]], [0.5], [[0, 0.5]]), goal=(5, 0)), arrival=0.5)
