@@ -36,12 +36,15 @@ def check_file(path: Path, nodes: Collection[str], namespace: str) -> None:
 
 
 def unused_keys(given: Iterable[str], declared: Collection[str]) -> list[str]:
-    """The keys that none of these nodes knows. One that is nearly a `declared` one is refused."""
+    """The keys that none of these nodes knows. One that is nearly a `declared` one, or the problem's, is refused."""
     known = {*declared, *_fields(Settings)}
     unknown = [key for key in given if key not in known]
     for key in unknown:
         if meant := f"parameters.{key}" if f"parameters.{key}" in declared else _meant(key, declared):
             raise ValueError(f"there is no parameter {key!r:.60}; did you mean {meant}?")
+        if key.startswith("parameters."):  # passing over a limit would leave the robot with its default
+            names = [each.removeprefix("parameters.") for each in declared if each.startswith("parameters.")]
+            raise ValueError(f"there is no parameter {key!r:.60}; this problem has: {', '.join(names) or 'none'}")
     return unknown
 
 

@@ -33,6 +33,8 @@ import pytest
         ("generate vehicle --out data --base data", "new folder"),
         ("train absent --out model.safetensors", "not a dataset"),
         ("compile --model model.safetensors", "name that one"),
+        ("compile rover --footprint 1,1,-1", "an x and a y for each corner"),
+        ("compile drone --footprint 1,1,-1,1,0,-1", "driven on the ground"),
         ("reproduce moe --problem boat", "no problem 'boat'"),
     ],
 )

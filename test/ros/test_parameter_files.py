@@ -57,3 +57,8 @@ def test_a_node_ends_with_a_line_that_names_the_slip(graph, planners, file, line
     graph.spawn("planner", [Path(sys.executable).with_name("nmoe_planner"), "--ros-args", "--params-file", path])
     assert graph.children["planner"].wait(300) == 1
     assert cause in graph.log("planner") and "Traceback" not in graph.log("planner")
+
+
+def test_a_limit_that_the_problem_lacks_is_refused_and_not_passed_over():
+    with pytest.raises(ValueError, match="this problem has: max_speed"):
+        unused_keys(["parameters.linear_velocity_limit"], ["parameters.max_speed", "rate"])

@@ -73,3 +73,14 @@ def test_a_scenarios_limits_hold_for_any_goal_and_its_weak_actuators_get_gentler
     assert rig.nodes["planner"].settings.sight == 3
     efforts = [np.abs(each.control_points).max() for each in plans if each.id]
     assert efforts[-1] < 0.8 * efforts[0]
+
+
+@pytest.mark.parametrize("rig", [0.02], indirect=True)
+def test_a_drone_whose_planner_is_killed_comes_to_a_hover_and_keeps_its_setpoints_coming(rig):
+    setpoints = rig.listen("mavros/setpoint_raw/local", PositionTarget)
+    sim = rig.launch("rotorpy", {"spheres": 20}, seed="1000")
+    rig.wait(lambda: setpoints and setpoints[-1].velocity.x > 1.5, 4)
+    rig.kill("planner")
+    rig.wait(lambda: len(setpoints) > 10 and setpoints[-1].position == setpoints[-10].position, 5)
+    assert rig.says("controller", "the planner has been silent") and not sim.touched
+    assert read_time(setpoints[-1].header.stamp) == pytest.approx(rig.time, abs=0.03)
