@@ -90,6 +90,12 @@ def test_actuators_that_deliver_a_third_make_it_slow_and_not_crash(pilot):
     assert result.arrived and result.clearance > MARGIN
 
 
+@pytest.mark.parametrize("gain", [0.3, 0.5])
+def test_weak_brakes_are_allowed_for_at_a_goal_before_a_wall(pilot, gain):
+    result = drive(pilot, course(walls([10, -3], [10, 3]), goal=(9.5, 0)), Disturbances(gain=gain), limit=15)
+    assert result.arrived and result.clearance > MARGIN and pilot.plan.parameters["max_accel"] == 2
+
+
 def test_a_start_at_the_goal_has_arrived_without_moving(pilot):
     result = drive(pilot, course(goal=(0, 0)))
     assert result.arrived and result.duration < 0.3 and np.abs(result.states).max() < 1e-3
@@ -329,6 +335,12 @@ def test_a_long_base_passes_a_door_narrower_than_its_length(uncompiled):
     assert result.arrived and result.clearance > MARGIN
 
 
+def test_a_long_base_leaves_a_wall_behind_it_that_its_discs_overlap_and_swings_no_corner_closer(uncompiled):
+    pilot = Pilot.load("rover", footprint=load_scenario("door").options.footprint, deadline=inf, period=0.1)
+    result = drive(pilot, course(walls([-0.52, -1], [-0.52, 1]), goal=(0, -3)), limit=1)
+    assert result.states[-1, 0] > 0.15 and result.clearance > 0.03 - 0.003
+
+
 def test_a_car_drives_round_a_moving_disc_within_its_lock(uncompiled):
     pilot = Pilot.load("car", radius=RADIUS, deadline=inf, period=0.1, max_steer=0.3)
     result = drive(pilot, course(Obstacles([[2.5, -1]], [0.5], [[0, 0.5]]), goal=(5, 0)), arrival=0.5)
@@ -340,3 +352,9 @@ def test_a_drone_takes_off_and_passes_a_sphere_under_its_ceiling(uncompiled):
     result = drive(pilot, course(Obstacles([[2.5, 0, 0.5]], [0.8]), (0, 0, 0), (5, 0, 1)), arrival=0.5)
     assert result.arrived and result.clearance > MARGIN
     assert result.states[:, 2].min() > -0.01 and result.states[:, 2].max() < 1.21
+
+
+def test_a_drone_under_its_floor_has_no_plan_and_is_not_lifted_without_one(uncompiled):
+    pilot = Pilot.load("drone", deadline=inf, floor=0.8, max_speed=1)
+    states = run(pilot, [0.0] * 9, None, lambda _: Obstacles([[0, 0, 1]], [0.5]), 3)
+    assert pilot.plan is None and np.abs(states).max() < 1e-3
