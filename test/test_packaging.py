@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from nmoe_planner import catalog
-from nmoe_planner.cli import main
 from nmoe_planner.codegen import compiler
 
 ROOT = Path(__file__).parents[1]
@@ -75,16 +74,10 @@ def test_the_wheel_leaves_numpy_alone_brings_no_torch_and_runs_with_no_compiler_
     assert "no C compiler" in output and "robot arrived" in output and "No --model" not in output
 
 
-def test_from_a_git_url_it_runs_on_a_cache_that_was_filled_ahead(robot, monkeypatch):
-    libraries, holds = set(), compiler._holds
-    monkeypatch.setattr(compiler, "_holds", lambda library: libraries.add(library) or holds(library))
-    with pytest.raises(SystemExit, match="0"):
-        main(["compile", "pendulum"])
-    (cache := robot.folder / "cache").mkdir()
-    for library in libraries:
-        shutil.copy(library, cache)
-    cache.chmod(0o555)
+def test_from_a_git_url_it_runs_on_a_cache_that_was_filled_ahead(robot):
     robot.pip("install", "--no-compile", "--no-deps", "--force-reinstall", f"git+{robot.clone.as_uri()}")
+    robot.shell("nmoe compile pendulum --no-horizon", NMOE_CACHE=(cache := robot.folder / "cache"))
+    cache.chmod(0o555)
     output = robot.shell("nmoe demo pendulum --start 0,0", NMOE_CACHE=cache, MPLCONFIGDIR=robot.folder / "fonts")
     assert "robot arrived" in output and "compile" not in output
 

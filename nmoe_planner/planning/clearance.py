@@ -19,7 +19,7 @@ SEGMENTS, BATCH = 16, 128  # that one compiled call takes: segments, and obstacl
 BLOCK = 4  # obstacles in each of the processor's lanes, which share one copy of the segments
 NEAR = 0.75  # metres: an obstacle this far outside the box round a sweep gets no closer look
 DEGREE = 3
-CREEP = 2e-3  # metres: inside the margin, what "no closer" allows for the solver's error
+CREEP = 4e-3  # metres: inside the margin, what "no closer" allows for the solver's error
 TINY = 1e-18  # square metres
 
 

@@ -26,7 +26,7 @@ class IrsimNode(BridgeNode[IrsimSettings]):
         super().__init__("irsim", IrsimSettings, **options)
         settings = self.settings
         irsim = simulator("irsim", "ir-sim")
-        self.world = irsim.make(settings.world, headless=not settings.display, log_level="ERROR")
+        self.world = irsim.make(settings.world, headless=not settings.display, seed=settings.seed, log_level="ERROR")
         self.robot = robot = self.world.robot
         if robot.kinematics not in ("diff", "acker") or robot.lidar is None:
             raise ValueError(f"the first robot in {settings.world} must be diff or acker, with a lidar2d")

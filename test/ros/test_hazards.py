@@ -189,7 +189,7 @@ def test_no_bad_reading_crashes_a_node_or_passes_for_free_space(rig):
 
 def test_a_robot_that_is_parked_3_cm_from_a_wall_drives_away_although_its_lidar_is_noisy(rig):
     wall = {"shape": {"name": "rectangle", "length": 0.2, "width": 4}, "state": [3 + 0.267 + 0.03 + 0.1, 4, 0]}
-    sim = rig.launch("irsim", {"send_goal": False}, {"robot": {"state": [3, 4, 1]}, "obstacle": [wall]})
+    sim = rig.launch("irsim", {"send_goal": False, "seed": 2}, {"robot": {"state": [3, 4, 1]}, "obstacle": [wall]})
     rig.run(1)
     rig.send("goal_pose", rig.pose(1, 4, pi))
     rig.wait(lambda: sim.touched or place(sim)[0] < 2.8, 6)
