@@ -1,9 +1,11 @@
 """Finding an equilibrium near a state, and the feedback that keeps it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
+from typing import Any
 
 import casadi as ca
 import numpy as np
@@ -20,6 +22,7 @@ from nmoe_planner.ocp.scales import Scales
 STILL = 1e-8  # scales per typical duration: rates below this are an equilibrium's
 NEWTON_STEPS = 20
 CONTROL_EASE = 1e3  # how much more readily the search moves a control than a state
+POLE = 1e3  # dynamics this much steeper where the search ends than where it began are singular there
 SLOPE_DECIMALS = 7  # linearisations that agree this far share one design
 DESIGN_TICKS = 4  # gains are designed for commands held this many periods, so they bear a delay of a few
 STRETCHES = (1, 2, 3, 5, 8, 13)  # of the cheapest stopping distance
@@ -112,8 +115,11 @@ class RestFinder:
         return rates * self._scales.duration, slopes.reshape(self._n, -1) * self._scales.duration
 
     def _settle(self, point: Array, setting: Setting, ease: Array) -> Array | None:
-        point = point.copy()
-        return point if self._newton(point, setting, ease) else None
+        found = point.copy()
+        settled = self._newton(found, setting, ease) and is_regular(
+            lambda each: self._linearize(each, setting.time, setting)[0], point, found, self._scales.spread
+        )
+        return found if settled else None
 
     def _newton(self, point: Array, setting: Setting, ease: Array) -> bool:
         """Move `point` in place by least steps towards zero rates, and say whether it got there."""
@@ -145,6 +151,15 @@ class RestFinder:
         with suppress(np.linalg.LinAlgError, ValueError), np.errstate(all="ignore"):
             return design_regulator(a, b, self._q, self._r, self._step)
         return design_regulator(a, 0 * b, self._q, self._r, self._step)
+
+
+def is_regular(rates: Callable[[Any], Any], first: Any, found: Any, spread: Array) -> Any:
+    """Whether `found` is no pole of the dynamics, where a rocket with no mass hovers on no thrust. It takes graphs too.
+
+    Steepness is measured by a finite step, since the slopes at a pole are undefined.
+    """
+    before, after = (ca.norm_inf(rates(each + NEGLIGIBLE * spread) - rates(each)) for each in (first, found))
+    return after <= POLE * ca.fmax(before, NEGLIGIBLE)
 
 
 def _resting_tick(formulation: Formulation, period: float) -> ca.Function:

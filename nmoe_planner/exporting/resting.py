@@ -11,7 +11,7 @@ import numpy as np
 
 from nmoe_planner.codegen import kernel, repeat, when
 from nmoe_planner.control.regulator import NEGLIGIBLE
-from nmoe_planner.control.rest import CONTROL_EASE, NEWTON_STEPS, STILL
+from nmoe_planner.control.rest import CONTROL_EASE, NEWTON_STEPS, STILL, is_regular
 from nmoe_planner.ocp import Formulation
 from nmoe_planner.ocp.scales import Scales
 
@@ -41,11 +41,16 @@ def equilibrium(formulation: Formulation, kernels: Kernels, scales: Scales) -> c
     felt = ca.DM(np.isin(range(size), formulation.dynamics.sparsity_jac(1, 0).get_col()).astype(float))
     upright, ease = ca.if_else(felt, ca.DM(scales.center), point), np.where(np.arange(size) < n, 1, CONTROL_EASE)
 
+    linearize = linearizer(kernels, scales)
     search = repeat(_newton_step(kernels, scales, n), lambda *carried: carried[2][0] == 0, NEWTON_STEPS)
     found, settled = point, ca.MX(0)
     for first, eases in ((point, ease), (upright, ease), (point, ease * (np.arange(size) >= n))):
         tried, _, progress = when(ca.logic_not(settled), search, [first, ca.DM(eases), ca.DM([0, 0]), time, parameters])
-        found, settled = ca.if_else(settled, found, tried), ca.logic_or(settled, progress[0] == 1)
+        regular = is_regular(lambda each: linearize(time, each, parameters)[0], first, tried, scales.spread)
+        found, settled = (
+            ca.if_else(settled, found, tried),
+            ca.logic_or(settled, ca.logic_and(progress[0] == 1, regular)),
+        )
     return ca.Function("equilibrium", [state, time, parameters], [found])
 
 
@@ -57,7 +62,9 @@ def _newton_step(kernels: Kernels, scales: Scales, n: int) -> ca.Function:
     rates, slopes = linearize(time, point, parameters)
     slopes = slopes @ ca.diag(ease)
     normal = slopes @ slopes.T
-    normal += ca.diag(DAMPING * ca.densify(ca.diag(normal)) + STILL**2)
+    # With the states held, not every rate can vanish, and only equal damping weighs what is left as least squares do.
+    diagonal = ca.densify(ca.diag(normal))
+    normal += ca.diag(DAMPING * ca.fmax(diagonal, (ease[0] == 0) * ca.mmax(diagonal)) + STILL**2)
     moved = point - ca.DM(scales.spread) * ease * (slopes.T @ ca.ldl_solve(rates, *ca.ldl(normal, False)))
     lower, upper = kernels["limits"](parameters)
     allowed = ca.vertcat(moved[:n], ca.fmin(ca.fmax(moved[n:], lower), upper))

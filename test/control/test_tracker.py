@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from math import pi, tau
+from pathlib import Path
 
 import casadi as ca
 import numpy as np
@@ -11,8 +12,12 @@ from scipy.integrate import quad, solve_ivp
 from scipy.linalg import solve_discrete_are
 
 from nmoe_planner import Problem, Trajectory, problems
+from nmoe_planner.catalog import load_problem
 from nmoe_planner.control import Tracker
+from nmoe_planner.control.kernels import tracking_kernels
 from nmoe_planner.control.rest import DESIGN_TICKS
+from nmoe_planner.exporting.resting import equilibrium
+from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.planning import Plan, Status
 from nmoe_planner.simulation import Plant
 
@@ -136,6 +141,18 @@ def test_a_prediction_that_misses_ends_at_the_goal_by_the_short_way(trackers):
 def test_a_goal_of_a_plan_may_have_free_entries(trackers):
     trackers["vehicle"].follow(staying([1, 2, 3, 0], [0, 0], 1), goal=np.array([1.5, np.nan, np.nan, 0]))
     assert trackers["vehicle"].reference(1) == pytest.approx([1.5, 2, 3, 0])
+
+
+@pytest.mark.parametrize("mass", [1500, 1731, 1746.03, 1900])
+def test_a_rocket_that_burns_its_mass_hovers_on_its_weight_and_does_not_aim_to_have_none(mass):
+    ocp = load_problem(f"{Path(__file__).parents[2]}/examples/rocket.py:rocket")
+    tracker, state = Tracker(ocp), [0, 0, 0, 0, 0, 0, mass]
+    tracker.follow(staying(state, [0, 0, 3.71 * mass], 0))
+    kernels, scales = tracking_kernels(ocp.formulation), estimate_scales(ocp.formulation)
+    exported = equilibrium(ocp.formulation, kernels, scales)(state, 0, []).full().ravel()
+    assert not tracker.schedule.stabilizes
+    for point in (exported, [*tracker.reference(1), *tracker.control(1, state)]):
+        assert point == pytest.approx([*state, 0, 0, 3.71 * mass], rel=0.02, abs=1e-6)
 
 
 def test_a_drone_hovers_on_a_quarter_of_its_weight_a_rotor(trackers):
