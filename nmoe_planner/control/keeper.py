@@ -48,7 +48,7 @@ class Keeper:
         else:
             self._stop = self._here(state) if self._stop is None else self._stop
             silence = f"no state has arrived for over {self._state_timeout:g} s"
-            self.reason = silence if self.fault else "no goal has been given"
+            self.reason = silence if self.fault else "there is no goal"
         control = self._feedback(state, self._goal if self.following else self._stop)
         self.reckoning.apply(now, control)
         return control

@@ -76,11 +76,10 @@ class Driver:
         route = self._advance.router.route
         return route.points if route else np.zeros((0, self.formulation.dimension))
 
-    @property
-    def remaining(self) -> float:
-        """Metres along the route."""
-        router = self._advance.router
-        return router.route.length - router.mark if router.route else inf
+    def remaining(self, position: Array) -> float:
+        """Metres along the route. The router's own mark stands still during the last plan."""
+        route, mark = self._advance.router.route, self._advance.router.mark
+        return route.length - route.locate(position, mark, mark + self.options.sight)[0] if route else inf
 
     def aim(self, goal: Any, parameters: Mapping[str, Any], guide: Array | None) -> None:
         before, self._destination = self._destination, Destination(self.formulation, goal, parameters)

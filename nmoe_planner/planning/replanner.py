@@ -19,7 +19,7 @@ from nmoe_planner.planning.situation import Progress, ScheduledPlan, Situation, 
 
 SAME_PLACE = 1e-6  # metres, and metres per second: obstacles this close to their forecast have not changed
 MAX_OBSTACLES, MAX_GUIDE = 1_000_000, 100_000
-NO_GOAL = "no goal has been given"
+NO_GOAL = "there is no goal"
 
 
 class Replanner:

@@ -28,7 +28,7 @@ ARGUMENTS = {
     "rviz": ("false", "Whether to open RViz"),
 }
 SIMULATION_ARGUMENTS = ARGUMENTS | {
-    "problem": ("vehicle", ARGUMENTS["problem"][1]),
+    "problem": ("", "A shipped problem's name, or my_file.py:my_problem; by default the scenario's, or else vehicle"),
     "discs": ("", "How many discs lie in a field to cross, each seen only from near by; by default there is none"),
     "scenario": ("", "A scenario's file or shipped name, which gives the robot unless problem does"),
     "rviz": ("true" if shutil.which("rviz2") else "false", "Whether to open RViz; by default, if it is installed"),
@@ -36,7 +36,6 @@ SIMULATION_ARGUMENTS = ARGUMENTS | {
 IRSIM_ARGUMENTS = ARGUMENTS | {
     "problem": ("rover", "rover or car"),
     "world": ("", "An ir-sim world file; by default the one in config/irsim for that problem"),
-    "display": ("false", "Whether to open ir-sim's window"),
 }
 ROTORPY_ARGUMENTS = ARGUMENTS | {"seed": ("", "Which field of spheres to cross")}
 # What stands in for the robot, and the arguments of its launch file.
@@ -68,12 +67,13 @@ def processes(config: Path, given: Mapping[str, str], plant: str = "") -> list[P
     body: dict[str, Any] = {}
     limits: dict[str, float] = {}
     if arguments.get("scenario"):
-        problem = "" if problem == SIMULATION_ARGUMENTS["problem"][0] else problem
         scenario = load_scenario(arguments["scenario"], load_problem(problem) if problem else None)
         problem, options = problem or scenario.robot, scenario.options
         limits = {f"parameters.{name}": value for name, value in scenario.limits.items()}
         body = {name: getattr(options, name) for name in ("radius", "sight", "margin", "tolerance", "yaw_tolerance")}
         body["footprint"] = None if options.footprint is None else np.ravel(options.footprint).astype(float).tolist()
+    elif plant == "simulator":
+        problem = problem or "vehicle"
     # Other people's simulators are driven with the very files that real stacks are.
     if plant == "irsim":
         if problem not in IRSIM_STACKS:
@@ -106,7 +106,7 @@ def processes(config: Path, given: Mapping[str, str], plant: str = "") -> list[P
         graph.append(node(plant, await_planner=planned, goal_delay=wait, discs=discs, scenario=arguments["scenario"]))
     elif plant == "irsim":
         world = _find(config / "irsim", "world", arguments["world"] or f"{problem}.yaml")
-        graph.append(node(plant, world=world, display=_switch(arguments, "display")))
+        graph.append(node(plant, world=world))
     elif plant:
         graph.append(node(plant, seed=_number(arguments, "seed")))
     if rviz:

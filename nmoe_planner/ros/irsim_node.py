@@ -26,7 +26,7 @@ class IrsimNode(BridgeNode[IrsimSettings]):
         super().__init__("irsim", IrsimSettings, **options)
         settings = self.settings
         irsim = simulator("irsim", "ir-sim")
-        self.world = irsim.make(settings.world, headless=not settings.display, seed=settings.seed, log_level="ERROR")
+        self.world = irsim.make(settings.world, headless=True, seed=settings.seed, log_level="ERROR")
         self.robot = robot = self.world.robot
         if robot.kinematics not in ("diff", "acker") or robot.lidar is None:
             raise ValueError(f"the first robot in {settings.world} must be diff or acker, with a lidar2d")
@@ -64,8 +64,6 @@ class IrsimNode(BridgeNode[IrsimSettings]):
     def _tick(self) -> None:
         now, robot = self.now(), self.robot
         self.world.step(self._command * (0 <= now - self._commanded <= self.settings.control_timeout))
-        if self.settings.display:
-            self.world.render(1e-3)
         state, (speed, turn) = robot.state.ravel(), robot.velocity.ravel().tolist()
         odometry = Odometry(header=self.header(now), child_frame_id=BASE)
         odometry.pose.pose, twist = write_pose(state[:2], state[2]), odometry.twist.twist

@@ -6,7 +6,7 @@ from typing import Any
 from nmoe_planner.arrays import Array
 from nmoe_planner.control.chassis import Chassis, Kinematics
 from nmoe_planner.planning.driver import Driver
-from nmoe_planner.planning.replanner import Replanner
+from nmoe_planner.planning.replanner import NO_GOAL, Replanner
 from nmoe_planner.planning.situation import Progress
 from nmoe_planner.ros.actions import Outcome, Ticket
 from nmoe_planner.ros.conversions import read_time
@@ -94,10 +94,11 @@ class Mission:
             self._close()
         # Once it has stopped, a robot without a goal must be left alone: another node may be driving it.
         if self._driver and replanner.plan and not self.has_goal and (now >= replanner.plan.end or overdue):
-            replanner.withdraw("it has arrived" if self._arrived else "no goal has been given")
+            replanner.withdraw("it has arrived" if self._arrived else NO_GOAL)
 
     def _follow(self, now: float, errand: Errand, state: Array, motion: Kinematics, status: str) -> None:
         assert self._chassis
+        status = status if self._aimed else "accepted"  # until then it tells of an earlier goal, or of none
         try:
             errand.start_from(motion.position)
             if errand.update(now) or not self._aimed:
@@ -111,7 +112,7 @@ class Mission:
         if distance <= self._settings.tolerance and turn <= self._settings.yaw_tolerance and motion.is_still:
             self._arrive(now)
         elif self._ticket:
-            along = self._driver.remaining if self._driver else inf
+            along = self._driver.remaining(motion.position) if self._driver else inf
             left = max(along, distance) if along < inf else errand.remaining(motion.position)
             self._ticket.handle.publish_feedback(self._ticket.dialect.feedback(float(left), motion.speed, status))
 

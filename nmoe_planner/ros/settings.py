@@ -132,7 +132,6 @@ class SimulatorSettings(Settings):
 
 class IrsimSettings(Settings):
     world: str = Field(min_length=1, description="An ir-sim world file, whose first robot is driven")
-    display: bool = Field(default=False, description="Whether to open ir-sim's window")
     seed: int = Field(default=0, ge=0, description="Of its noise, and of what the world draws at random")
     send_goal: bool = Field(default=True, description="Whether to send that robot's goal, once")
     control_timeout: float = Field(default=0.5, gt=0, description="Seconds without a command before the base stops")

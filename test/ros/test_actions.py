@@ -51,6 +51,7 @@ def test_go_to_gives_feedback_can_be_cancelled_and_leaves_the_base_to_others(rig
     handle = rig.order(GoTo, "go_to", GoTo.Goal(pose=rig.pose(6, 6, 3), any_heading=True))
     assert outcome(rig, handle, 5) == (SUCCEEDED, GoTo.Result(message="arrived"))
     assert sim.robot.state[:2, 0] == pytest.approx([6, 6], abs=0.1) and 0 < sim.robot.state[2, 0] < 2
+    assert handle.feedback[0].status == "accepted" and handle.feedback[-1].distance < 0.15
 
 
 def test_nav2s_path_is_followed_the_long_way_round_through_replanning_to_its_final_heading(rig):

@@ -34,3 +34,17 @@ def test_a_real_robot_gets_no_simulator_and_rviz_gets_its_configuration():
 def test_a_mistaken_launch_argument_is_named(mistake):
     with pytest.raises(ValueError, match=next(iter(mistake))):
         processes(CONFIG, DEFAULTS | mistake, "simulator")
+
+
+@pytest.mark.parametrize(
+    ("given", "problem"),
+    [({}, "vehicle"), ({"scenario": "door"}, "rover"), ({"scenario": "door", "problem": "car"}, "car")],
+)
+def test_a_simulation_runs_the_problem_that_is_given_or_else_the_scenarios_or_else_the_vehicle(given, problem):
+    planner, *_ = processes(CONFIG, given, "simulator")
+    assert planner.parameters[-1]["problem"] == problem
+
+
+def test_a_problem_that_cannot_drive_the_scenario_is_refused_and_not_replaced():
+    with pytest.raises(ValueError, match="vehicle cannot be driven"):
+        processes(CONFIG, {"scenario": "door", "problem": "vehicle"}, "simulator")

@@ -33,7 +33,7 @@ def near(state, goal, angle, tolerance=0.05):
 
 def test_a_goal_brings_the_pendulum_upright_and_an_interrupt_ends_the_nodes_cleanly(graph):
     graph.start("pendulum", stepped=False, simulator={"start": [0, 0], "send_goal": False})
-    graph.until(lambda: graph.says("controller", "no goal has been given"))
+    graph.until(lambda: graph.says("controller", "there is no goal"))
     graph.send("goal", msg.Goal())
     graph.until(lambda: graph.says("controller", "at the end of plan") and near(graph.state, [pi, 0], angle=0))
     assert max(abs(control.values[0]) for control in graph.heard["control"]) <= 1
