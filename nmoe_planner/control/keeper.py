@@ -9,6 +9,7 @@ import numpy as np
 from nmoe_planner.arrays import Array
 from nmoe_planner.control.feedback import Feedback
 from nmoe_planner.planning.reckoning import DeadReckoning
+from nmoe_planner.planning.replanner import NO_GOAL
 
 
 class Keeper:
@@ -48,7 +49,7 @@ class Keeper:
         else:
             self._stop = self._here(state) if self._stop is None else self._stop
             silence = f"no state has arrived for over {self._state_timeout:g} s"
-            self.reason = silence if self.fault else "there is no goal"
+            self.reason = silence if self.fault else NO_GOAL
         control = self._feedback(state, self._goal if self.following else self._stop)
         self.reckoning.apply(now, control)
         return control

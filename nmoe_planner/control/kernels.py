@@ -2,26 +2,17 @@
 
 from functools import lru_cache
 from itertools import pairwise
-from math import inf, tau
-from typing import Any
+from math import inf
 
 import casadi as ca
-import numpy as np
 
 from nmoe_planner.codegen import compile_functions, kernel
 from nmoe_planner.ocp import Formulation
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.integration import rk4
 from nmoe_planner.trajectory.bernstein import interpolation
 
 SAMPLES = 4  # evenly spaced values that fix each cubic piece of the reference
-
-
-def difference(formulation: Formulation, state: Any, other: Any) -> Any:
-    """`state - other` for arrays or symbols, the short way round for the states that wrap."""
-    gap, turns = state - other, tau * np.array([each.wraps for each in formulation.states])
-    if isinstance(gap, np.ndarray):
-        return gap - turns * np.floor(gap / tau + 0.5)
-    return gap - ca.DM(turns) * ca.floor(gap / tau + 0.5)
 
 
 @lru_cache(maxsize=16)

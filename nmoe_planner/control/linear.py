@@ -9,11 +9,11 @@ from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import compile_functions, kernel
 from nmoe_planner.control.arguments import read_number
 from nmoe_planner.control.feedback import Feedback, read_mechanics, saturate
-from nmoe_planner.control.kernels import difference
 from nmoe_planner.control.regulator import design_regulator
 from nmoe_planner.control.tracker import SHORTEST_PERIOD
 from nmoe_planner.control.weights import read_weights
 from nmoe_planner.ocp import Problem
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.mechanics import Mechanics
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from nmoe_planner.arrays import Array, whole_number
 from nmoe_planner.control.arguments import read_number
 from nmoe_planner.control.feedback import Feedback, read_mechanics, saturate
-from nmoe_planner.control.kernels import difference
 from nmoe_planner.control.linear import linearize, read_costs
 from nmoe_planner.control.tracker import SHORTEST_PERIOD
 from nmoe_planner.control.weights import read_weights
 from nmoe_planner.ocp import Problem
+from nmoe_planner.ocp.angles import difference
 
 MAX_UNKNOWNS = 1000  # controls over the horizon
 SLACK = 1e-4  # in the problem's units: a solution that breaks a limit or optimality by more is none

@@ -11,8 +11,8 @@ import numpy as np
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Binding, compile_functions, kernel
-from nmoe_planner.control.kernels import difference
 from nmoe_planner.ocp import Formulation
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.ocp.integration import rk4
 from nmoe_planner.planning.reckoning import MAX_STATE_AGE, DeadReckoning
@@ -49,10 +49,6 @@ class Observer(DeadReckoning):
     def response(self) -> list[float]:
         """The delay and the lag, in seconds, and the share of a command that is delivered."""
         return RESPONSES[self._chosen].tolist()
-
-    @property
-    def _values(self) -> list[float]:
-        return [self.parameters[name] for name in self._formulation.parameter_names]
 
     def reset(self) -> None:
         super().reset()

@@ -12,11 +12,12 @@ import numpy as np
 
 from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Binding
-from nmoe_planner.control.kernels import difference, plant_kernels, tracking_kernels
+from nmoe_planner.control.kernels import plant_kernels, tracking_kernels
 from nmoe_planner.control.reference import resting_piece
 from nmoe_planner.control.regulator import NEGLIGIBLE, Regulator, design_regulator
 from nmoe_planner.control.scan import Scan
 from nmoe_planner.ocp import Formulation
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.scales import Scales
 
 STILL = 1e-8  # scales per typical duration: rates below this are an equilibrium's

@@ -10,8 +10,8 @@ import numpy as np
 
 from nmoe_planner.codegen import kernel
 from nmoe_planner.control.feedback import saturate
-from nmoe_planner.control.kernels import difference
 from nmoe_planner.networks.energy import EnergyNetwork, Objective
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.mechanics import Mechanics
 
 HARDEST = 1.5  # the share of a velocity that damping may remove in one held step; from 2 on, it chatters

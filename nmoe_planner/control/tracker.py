@@ -14,13 +14,14 @@ from numpy.typing import ArrayLike
 from nmoe_planner.arrays import Array
 from nmoe_planner.codegen import Binding
 from nmoe_planner.control.arguments import Arguments, read_number
-from nmoe_planner.control.kernels import difference, tracking_kernels
+from nmoe_planner.control.kernels import tracking_kernels
 from nmoe_planner.control.receding import receding_law
 from nmoe_planner.control.reference import moving_pieces, resting_piece
 from nmoe_planner.control.rest import DESIGN_TICKS, Rest, RestFinder, Setting
 from nmoe_planner.control.scan import Scan
 from nmoe_planner.control.weights import TOLERATED_ERROR, read_weights
 from nmoe_planner.ocp import Problem
+from nmoe_planner.ocp.angles import difference
 from nmoe_planner.ocp.balancing import estimate_scales
 from nmoe_planner.planning import Plan
 from nmoe_planner.trajectory import Trajectory

@@ -42,21 +42,18 @@ def equilibrium(formulation: Formulation, kernels: Kernels, scales: Scales) -> c
     upright, ease = ca.if_else(felt, ca.DM(scales.center), point), np.where(np.arange(size) < n, 1, CONTROL_EASE)
 
     linearize = linearizer(kernels, scales)
-    search = repeat(_newton_step(kernels, scales, n), lambda *carried: carried[2][0] == 0, NEWTON_STEPS)
+    search = repeat(_newton_step(kernels, linearize, scales, n), lambda *carried: carried[2][0] == 0, NEWTON_STEPS)
     found, settled = point, ca.MX(0)
     for first, eases in ((point, ease), (upright, ease), (point, ease * (np.arange(size) >= n))):
         tried, _, progress = when(ca.logic_not(settled), search, [first, ca.DM(eases), ca.DM([0, 0]), time, parameters])
         regular = is_regular(lambda each: linearize(time, each, parameters)[0], first, tried, scales.spread)
-        found, settled = (
-            ca.if_else(settled, found, tried),
-            ca.logic_or(settled, ca.logic_and(progress[0] == 1, regular)),
-        )
+        found = ca.if_else(settled, found, tried)
+        settled = ca.logic_or(settled, ca.logic_and(progress[0] == 1, regular))
     return ca.Function("equilibrium", [state, time, parameters], [found])
 
 
-def _newton_step(kernels: Kernels, scales: Scales, n: int) -> ca.Function:
+def _newton_step(kernels: Kernels, linearize: ca.Function, scales: Scales, n: int) -> ca.Function:
     """Carries the point, how readily each entry moves, and progress: 1 at rest or -1 if hopeless, and the steps."""
-    linearize = linearizer(kernels, scales)
     time, point, parameters = linearize.sx_in()
     ease, progress = ca.SX.sym("ease", point.numel()), ca.SX.sym("progress", 2)
     rates, slopes = linearize(time, point, parameters)

@@ -36,6 +36,10 @@ class DeadReckoning:
         self.time_zero = 0.0  # the moment from which time-varying dynamics count
         self.reset()
 
+    @property
+    def _values(self) -> list[float]:
+        return [self.parameters[name] for name in self._parameter_names]
+
     def reset(self) -> None:
         """Forget every measurement and control."""
         self.arrival = self._stamp = self._time = -inf  # `arrival` is when the newest measurement came in
@@ -63,7 +67,7 @@ class DeadReckoning:
         """None before the first measurement. Over a time when no control is known, the state is taken to stand."""
         if self._state is None:
             return None
-        parameters = [self.parameters[name] for name in self._parameter_names]
+        parameters = self._values
         self._time = max(self._time, now - MAX_STATE_AGE)
         while self._time < now:
             index = bisect_right(self._switches, self._time)

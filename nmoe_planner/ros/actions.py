@@ -1,7 +1,7 @@
 """The action servers: our own go_to, and Nav2's follow_path."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Protocol
 
@@ -98,7 +98,7 @@ class Ticket:
 
     handle: ServerGoalHandle
     dialect: Dialect
-    closed: Future = field(default_factory=Future)
+    closed: Future
 
     def close(self, outcome: Outcome, text: str) -> None:
         if outcome is Outcome.ARRIVED:

@@ -48,7 +48,7 @@ class Lockstep:
                 namespace=self.probe.get_namespace(),
                 cli_args=["--ros-args", *files],
                 parameter_overrides=[
-                    Parameter(*pair[:1], value=pair[1]) for pair in (values | {"use_sim_time": True}).items()
+                    Parameter(name, value=value) for name, value in (values | {"use_sim_time": True}).items()
                 ],
             )
             self.nodes[process.name] = node

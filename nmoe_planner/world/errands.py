@@ -1,6 +1,6 @@
 """A goal as a caller gave it, in a frame that may move, and the watch on the robot's progress towards it."""
 
-from math import inf, pi
+from math import inf, remainder, tau
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Errand:
     def misses(self, position: Array, yaw: float | None) -> tuple[float, float]:
         """Metres and radians from the goal."""
         offset = self.path[-1, : len(position)] - position
-        turn = 0.0 if yaw is None or self.yaw is None else abs((yaw - self.yaw + pi) % (2 * pi) - pi)
+        turn = 0.0 if yaw is None or self.yaw is None else abs(remainder(yaw - self.yaw, tau))
         return float(np.linalg.norm(offset)), turn
 
     def remaining(self, position: Array) -> float:

@@ -43,8 +43,9 @@ class Surroundings:
         if not frame.lstrip("/"):  # elsewhere that means the fixed frame, which would move the returns off their places
             raise ValueError("its frame_id is empty, but must name the sensor's frame")
         body, mount = self.frames.body(stamp), self.frames.mount(frame, stamp)
-        blindness = self._memories.setdefault(source, Memory(self.sensing)).take(sweep, stamp, body, mount)
-        if blindness:
+        if source not in self._memories:
+            self._memories[source] = Memory(self.sensing)
+        if blindness := self._memories[source].take(sweep, stamp, body, mount):
             raise ValueError(blindness)
         self._accept(source, stamp)
 
